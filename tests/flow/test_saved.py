@@ -43,7 +43,7 @@ def test_the_same_model_gives_the_same_bytes(path, tmp_path):
 
 def test_a_file_of_version_1_opens():
     """Never write this file again: it stands for every model that users have saved."""
-    model = gliaflow.load(Path(__file__).with_name("version-1.glia"))
+    model = gliaflow.load(Path(__file__).parents[1] / "stored/version-1/first.glia")
     assert model.predict(TABLE).tolist() == LABELS
     assert model.partial_fit(TABLE, LABELS).predict(TABLE).tolist() == LABELS
 
