@@ -10,7 +10,7 @@ from sklearn.datasets import load_digits
 from gliaflow import GliaClassifier
 from gliaflow.boards.build import build_bitstream
 from gliaflow.boards.catalogue import BOARDS
-from gliaflow.boards.link_driver import LinkDriver
+from gliaflow.boards.link.driver import LinkDriver
 from gliaflow.golden_model.lockstep import Lockstep
 from gliaflow.sim.line import SimulatedLine
 from gliaflow.sim.netlist import BOARD_TOP, board_sources

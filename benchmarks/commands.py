@@ -15,8 +15,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from gliaflow.job import Job
-from gliaflow.sources import find_source
+from gliaflow.jobs.job import Job
+from gliaflow.jobs.sources import find_spec
 
 SEEDS = range(5)
 CACHES = "GLIAFLOW_CACHE", "NUMBA_CACHE_DIR", "XDG_CACHE_HOME"  # the last is the tools' own
@@ -40,7 +40,7 @@ def tables(folder, data):
         return np.mean([run["accuracy"] for run in runs])
 
     def peer(file, target, seed):
-        split = Job.of(find_source([file], {"data.target": target, "seed": seed})).data
+        split = Job.of(*find_spec([file], {"data.target": target, "seed": seed})).data
         model = make_pipeline(StandardScaler(), MLPClassifier(max_iter=1000, random_state=seed))
         return model.fit(*split.train).score(*split.test)
 

@@ -9,14 +9,14 @@ from sklearn.datasets import load_digits
 
 from gliaflow import GliaClassifier
 from gliaflow.boards.catalogue import BOARDS
-from gliaflow.boards.link_driver import LinkDriver
-from gliaflow.boards.link_packing import pack
+from gliaflow.boards.link.driver import LinkDriver
+from gliaflow.boards.link.packing import pack
+from gliaflow.estimators.scaling import Scaler
 from gliaflow.golden_model.backend import State
 from gliaflow.golden_model.formats import SIGNAL
 from gliaflow.golden_model.rules.supervised import Supervised
 from gliaflow.hdl.assembler import Assembler, header, stream
 from gliaflow.hdl.isa import Command
-from gliaflow.scaling import Scaler
 from gliaflow.sim.line import Noise, SimulatedLine
 from gliaflow.sim.virtual_board import VirtualBoard, board_simulator
 

@@ -3,7 +3,7 @@
 import numpy as np
 from common import main, mnist
 
-from gliaflow.boards.catalogue import find_board
+from gliaflow.boards.catalogue import core_for, find_board
 from gliaflow.golden_model.backend import State
 from gliaflow.golden_model.formats import ONE
 from gliaflow.golden_model.lockstep import Lockstep
@@ -33,7 +33,7 @@ def shares(core, program, lit, cycles):
 def learn(name, hidden, x, t):
     board = find_board(name)
     program = Supervised((x.shape[1], hidden, t.shape[1])).program()
-    with Lockstep(RtlSimulator(board.core_for(program))) as core:
+    with Lockstep(RtlSimulator(core_for(board, program))) as core:
         core.load(program, State.start(program, 0))
         core.run("learn", [x, t], 1 / 64)
     cycles, lit = core.cycles / len(x), np.count_nonzero(x) / len(x)

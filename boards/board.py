@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..golden_model.errors import InputError
+from gliaflow.errors import InputError
+
 from ..golden_model.program import Program
 from ..hdl.config import CoreConfig
 
@@ -46,17 +47,8 @@ class Board:
 
     def shortage(self, program: Program) -> str | None:
         """Why this board cannot hold the program, if it cannot."""
-        return self._core(program).shortage(program)
+        return self.core_with_format(program).shortage(program)
 
-    def core_for(self, program: Program) -> CoreConfig:
-        """This board's core with the program's weight format. Refuses a program that is too big."""
-        if shortage := self.shortage(program):
-            from .catalogue import BOARDS  # which is made of this class
-
-            roomy = [name for name, board in BOARDS.items() if not board.shortage(program)]
-            advice = f"It fits {' and '.join(roomy)}" if roomy else "It fits no bundled board"
-            raise InputError(f"the network does not fit {self.name}: {shortage}. {advice}")
-        return self._core(program)
-
-    def _core(self, program: Program) -> CoreConfig:
+    def core_with_format(self, program: Program) -> CoreConfig:
+        """This board's core, built for the program's weight format."""
         return replace(self.core, weight_format=program.weight_format)

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from ..golden_model.errors import GliaflowError, InputError, ToolError
+from gliaflow.errors import GliaflowError, InputError, ToolError
+
 from ..hdl.config import CoreConfig
 from .board import Board
 from .cache import cached

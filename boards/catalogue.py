@@ -3,13 +3,15 @@
 import runpy
 from pathlib import Path
 
-from ..golden_model.errors import InputError
+from gliaflow.errors import InputError
+
+from ..golden_model.program import Program
+from ..hdl.config import CoreConfig
 from . import icebreaker, tangnano9k, ulx3s_25f, ulx3s_85f
 from .board import Board
 
-__all__ = ["BOARDS", "Board", "BoardChoice", "find_board"]
-
 BOARDS = {file.BOARD.name: file.BOARD for file in (icebreaker, ulx3s_25f, ulx3s_85f, tangnano9k)}
+DEFAULT_BOARD = "icebreaker"
 
 # A board, a bundled board's name, or a Python file that sets BOARD.
 BoardChoice = Board | str | Path
@@ -25,6 +27,19 @@ def find_board(choice: BoardChoice) -> Board:
     raise InputError(
         f"board is {choice!r}; it must be one of {', '.join(BOARDS)}, or a board's .py file"
     )
+
+
+def core_for(choice: BoardChoice, program: Program) -> CoreConfig:
+    """The board's core with the program's weight format. Refuses a program that is too big."""
+    board = find_board(choice)
+    if shortage := board.shortage(program):
+        roomy = " and ".join(boards_holding(program)) or "no bundled board"
+        raise InputError(f"the network does not fit {board.name}: {shortage}. It fits {roomy}")
+    return board.core_with_format(program)
+
+
+def boards_holding(program: Program) -> list[str]:
+    return [name for name, board in BOARDS.items() if not board.shortage(program)]
 
 
 def _read_board(path: Path) -> Board:

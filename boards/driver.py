@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from gliaflow.errors import ToolError
+
 from ..golden_model.backend import Backend, State
-from ..golden_model.errors import ToolError
 from ..golden_model.formats import Words
 from ..golden_model.program import Program
 from ..hdl import isa

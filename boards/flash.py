@@ -6,7 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ..golden_model.errors import InputError, ToolError
+from gliaflow.errors import InputError, ToolError
+
 from .board import Board
 from .families import open_platform
 

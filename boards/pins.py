@@ -5,7 +5,8 @@ from typing import Any, Self
 
 from amaranth.build import Attrs, Pins, Resource, ResourceError, Subsignal
 
-from ..golden_model.errors import InputError
+from gliaflow.errors import InputError
+
 from .board import Board
 
 

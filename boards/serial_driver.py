@@ -7,9 +7,10 @@ from contextlib import contextmanager, suppress
 
 import serial
 
-from ..golden_model.errors import InputError, ToolError
+from gliaflow.errors import InputError, ToolError
+
 from ..hdl.link.uart import BITS, SLOWEST
-from .link_driver import LinkDriver
+from .link.driver import LinkDriver
 
 _HINTS: dict[int | None, str] = {
     errno.ENOENT: "there is no such port; `gliaflow doctor` lists the likely ones",

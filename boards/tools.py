@@ -7,7 +7,8 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 
-from ..golden_model.errors import ToolError
+from gliaflow.errors import ToolError
+
 from .cache import cached
 
 

@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .errors import InputError
+from gliaflow.errors import InputError
+
 from .formats import Words
 from .program import Entry, Matrix, Program
 

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from .errors import InputError
+from gliaflow.errors import InputError
+
 from .formats import ONE, SIGNAL, Format, step_word
 from .program import (
     MAX_INPUTS,

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .errors import InputError
+from gliaflow.errors import InputError
 
 Words = NDArray[np.int16]
 Reals = NDArray[np.float64]

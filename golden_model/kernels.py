@@ -1,8 +1,4 @@
-"""What each operation does to the bits. This is the core's specification.
-
-Sums are exact. A value is rounded by adding a number below its last kept bit and shifting right,
-and then saturated. A clip is counted unless the value only goes on into a sigmoid or a step.
-"""
+"""The operations of specification.py, made fast: zeros are skipped, and rows go 32 at a time."""
 
 from typing import Any, NamedTuple
 

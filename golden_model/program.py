@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
-from .errors import InputError
+from gliaflow.errors import InputError
+
 from .formats import HIGHEST, LOWEST, ONE, SIGNAL, Format, step_word
 
 MAX_INPUTS = 3

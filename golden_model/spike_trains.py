@@ -10,8 +10,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import ArrayLike, NDArray
 
+from gliaflow.errors import InputError
+
 from .backend import Backend
-from .errors import InputError
 from .formats import FRACTION, ONE, Reals, Words
 from .rules.spiking import Spiking
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..golden_model.errors import InputError
+from gliaflow.errors import InputError
+
 from ..golden_model.formats import BITS, SIGNAL, Format
 from ..golden_model.layout import WeightLayout
 from ..golden_model.program import Kind, Matrix, Program

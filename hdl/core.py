@@ -13,12 +13,13 @@ from .config import CoreConfig
 from .finisher import Finisher
 from .isa import describe
 from .lanes import Lanes
+from .operand_unit import OperandUnit
+from .pipeline import SumStages
 from .receiver import Receiver
-from .scaler import Scaler
 from .sequencer import Sequencer
-from .token import sum_stored
 
 QUEUE_DEPTH = 64
+ROOM_LAG = 5  # the registers from the queue's level to an issued token and back, and one to spare
 
 
 class Reply(data.Struct):
@@ -33,16 +34,15 @@ def xorshift32(state: Value) -> Value:
 
 
 class Core(wiring.Component):
-    """receiver → sequencer → scaler → lanes → finisher → queue.
+    """receiver → sequencer → operand unit → lanes → finisher → queue.
 
-    `input` takes the commands of `isa`, and `output` gives what they send. Either may stall at
-    any time. `idle` says that every word taken has had its effect. A reset drops the work in
+    `isa` defines the commands. Either stream may stall at any time. A reset drops the work in
     flight; the memories keep their contents.
     """
 
-    input: In(stream.Signature(BITS))
-    output: Out(stream.Signature(Reply))
-    idle: Out(1)
+    input: In(stream.Signature(BITS))  # commands, with their samples and code
+    output: Out(stream.Signature(Reply))  # the vectors and registers that they send
+    idle: Out(1)  # every word taken has had its effect
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
@@ -52,7 +52,7 @@ class Core(wiring.Component):
         m, config = Module(), self.config
         m.submodules.receiver = receiver = Receiver(config)
         m.submodules.sequencer = sequencer = Sequencer(config)
-        m.submodules.scaler = scaler = Scaler(config)
+        m.submodules.scaler = operands = OperandUnit(config)  # a new name moves the placement
         m.submodules.lanes = lanes = Lanes(config)
         m.submodules.finisher = finisher = Finisher(config)
         m.submodules.vectors = vectors = ram(BITS, config.memory)
@@ -62,14 +62,15 @@ class Core(wiring.Component):
         store, fetch = vectors.write_port(), vectors.read_port()
 
         # The pipeline cannot stall, so the queue keeps room for all that may be in it.
-        room = delay(m, queue.level < QUEUE_DEPTH - sum_stored(config) - 5, "room", reset=True)
+        in_flight = SumStages.of(config).stored + ROOM_LAG
+        room = delay(m, queue.level < QUEUE_DEPTH - in_flight, "room", reset=True)
         random = Signal(32, init=1)
         clips = Signal(32)
 
         wiring.connect(m, wiring.flipped(self.input), receiver.input)
         wiring.connect(m, receiver.sample, sequencer.sample)
         m.d.comb += [
-            receiver.ring_address.eq(scaler.address),
+            receiver.ring_address.eq(operands.address),
             receiver.reading.eq(sequencer.busy),
             receiver.reading_from.eq(sequencer.marks[0]),
             receiver.quiet.eq(sequencer.quiet),
@@ -78,30 +79,30 @@ class Core(wiring.Component):
             sequencer.code.eq(receiver.word),
             sequencer.write_code.eq(receiver.write_code),
             sequencer.room.eq(room),
-            scaler.issued.eq(sequencer.token),
-            scaler.marks.eq(sequencer.marks),
-            scaler.memory_data.eq(fetch.data),
-            scaler.ring_data.eq(receiver.ring_data),
-            scaler.random.eq(random),
-            lanes.addressed.eq(scaler.addressed),
-            lanes.bus.eq(scaler.bus),
+            operands.issued.eq(sequencer.token),
+            operands.marks.eq(sequencer.marks),
+            operands.memory_data.eq(fetch.data),
+            operands.ring_data.eq(receiver.ring_data),
+            operands.random.eq(random),
+            lanes.addressed.eq(operands.addressed),
+            lanes.bus.eq(operands.bus),
             lanes.random.eq(random),
             finisher.instruction.eq(sequencer.instruction),
             finisher.new_results.eq(sequencer.new_results),
-            finisher.addressed.eq(scaler.addressed),
-            finisher.bus.eq(scaler.bus),
+            finisher.addressed.eq(operands.addressed),
+            finisher.bus.eq(operands.bus),
             finisher.sum.eq(lanes.sum),
-            fetch.addr.eq(scaler.address),
+            fetch.addr.eq(operands.address),
             store.addr.eq(finisher.address),
             store.data.eq(finisher.result),
             store.en.eq(finisher.store),
         ]
 
-        clipped = [*lanes.clipped, scaler.clipped, finisher.clipped]
+        clipped = [*lanes.clipped, operands.clipped, finisher.clipped]
         m.d.sync += clips.eq(clips + add_tree(m, clipped, "clipped", len(clipped).bit_length()))
         with m.If(receiver.write_seed):
             m.d.sync += [random.eq(Cat(random[BITS:], receiver.word)), clips.eq(0)]
-        with m.Elif(scaler.step):
+        with m.Elif(operands.step):
             m.d.sync += random.eq(xorshift32(random))
 
         halves = [word.word_select(half, BITS) for word in (random, clips) for half in range(2)]

@@ -18,8 +18,8 @@ from .isa import Command
 class BootRom(wiring.Component):
     """Gives its words once after each reset, one in two cycles, and then is `done`."""
 
-    output: Out(stream.Signature(BITS))
-    done: Out(1)
+    output: Out(stream.Signature(BITS))  # the boot words
+    done: Out(1)  # the last has been taken
 
     def __init__(self, words: Sequence[int]) -> None:
         self.words = words
@@ -46,9 +46,9 @@ class Framer(wiring.Component):
     whole, and `overrun` then stays high. Bytes must be at least three cycles apart.
     """
 
-    input: In(stream.Signature(8))
-    output: Out(stream.Signature(BITS))
-    overrun: Out(1)
+    input: In(stream.Signature(8))  # bytes from the UART; always ready
+    output: Out(stream.Signature(BITS))  # commands for the core
+    overrun: Out(1)  # a sample has been dropped since the reset
 
     def __init__(self, words: int, gap: int, depth: int = 256) -> None:
         self.words, self.gap = words, gap

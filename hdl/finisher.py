@@ -13,30 +13,30 @@ from .arithmetic import delay, saturate
 from .config import CoreConfig
 from .isa import Instruction
 from .multiplier import Multiplier
-from .token import ADDRESSED, SCALED, Role, summed, token_layout
+from .pipeline import ACTIVATION_LATENCY, ADDRESSED, READING, SCALED, Role, SumStages, token_layout
 
 
 class Finisher(wiring.Component):
-    """One result a cycle, at `sum_stored(config)`; a multiply-add's comes at ELEMENT_STORED.
+    """One result a cycle, at `SumStages.stored`; a multiply-add's comes at ELEMENT_STORED.
 
     Only one operation's results are ever in flight, so its settings are held, not carried.
     """
 
     def __init__(self, config: CoreConfig) -> None:
-        self.config = config
+        self.config, self._stages = config, SumStages.of(config)
         super().__init__(
             {
-                "instruction": In(Instruction),
-                "new_results": In(1),
-                "addressed": In(token_layout(config)),
-                "bus": In(signed(BITS)),
-                "sum": In(signed(config.sum_bits)),
-                "result": Out(BITS),
-                "address": Out(range(config.memory)),
-                "store": Out(1),
-                "send": Out(1),
-                "last": Out(1),
-                "clipped": Out(1),
+                "instruction": In(Instruction),  # the sequencer's, read just after `new_results`
+                "new_results": In(1),  # an operation that has results starts
+                "addressed": In(token_layout(config)),  # the token at ADDRESSED
+                "bus": In(signed(BITS)),  # at SCALED: a sum's factor a, or a multiply-add's value
+                "sum": In(signed(config.sum_bits)),  # from the lanes, at `summed`
+                "result": Out(BITS),  # f(value)
+                "address": Out(range(config.memory)),  # the result's place in vector memory
+                "store": Out(1),  # write it there
+                "send": Out(1),  # give it to the output queue
+                "last": Out(1),  # it ends its vector
+                "clipped": Out(1),  # a result saturated, and that counts
             }
         )
 
@@ -47,14 +47,14 @@ class Finisher(wiring.Component):
         sends = Signal()
         with m.If(self.store):
             m.d.sync += self.address.eq(self.address + 1)
-        # An operation starts while the last two results of the one before are still here.
-        with m.If(delay(m, self.new_results, "new_results", 2)):
+        # An operation starts while the last results of the one before are still here.
+        with m.If(delay(m, self.new_results, "new_results", READING + 1)):
             out, flags = self.instruction.out, self.instruction.flags
             m.d.sync += [function.eq(flags.function), sends.eq(flags.send)]
             m.d.sync += [stores.eq(out.space == Space.MEMORY), self.address.eq(out.at)]
 
         # A sum and an element meet here, one stage after their values were known.
-        wait = summed(self.config) + 5 - ADDRESSED
+        wait = self._stages.factored - ADDRESSED
         product, clipped = self._weigh(m)
         complete = delay(m, token.completes, "completes", wait, reset=True)
         element = delay(m, token.role == Role.ELEMENT, "element", SCALED - ADDRESSED, reset=True)
@@ -72,16 +72,17 @@ class Finisher(wiring.Component):
         plain = delay(m, Mux(function == Function.STEP, stepped, value), "plain")
         result = Mux(function == Function.SIGMOID, sigmoid.data, plain)
 
-        valid = delay(m, element | complete, "valid", 2, reset=True)
+        valid = delay(m, element | complete, "valid", ACTIVATION_LATENCY - 1, reset=True)
         m.d.sync += [self.store.eq(valid & stores), self.send.eq(valid & sends)]
         m.d.comb += self.result.eq(delay(m, result[:BITS], "result"))
-        m.d.comb += self.last.eq(delay(m, Mux(element, early_last, late_last), "last", 3))
+        last = Mux(element, early_last, late_last)
+        m.d.comb += self.last.eq(delay(m, last, "last", ACTIVATION_LATENCY))
         return m
 
     def _weigh(self, m: Module) -> tuple[Any, Any]:
-        """a · sum, and whether either step clipped, five stages after the sum."""
-        config, fraction = self.config, self.config.weight_format.fraction
-        first = delay(m, self.addressed.first, "first", summed(config) - ADDRESSED)
+        """a · sum, and whether either step clipped, at `SumStages.factored`."""
+        at, fraction = self._stages, self.config.weight_format.fraction
+        first = delay(m, self.addressed.first, "first", at.summed - ADDRESSED)
         total = Signal.like(self.sum, name="total", reset_less=True)
         # Only a backward pass adds up several row groups here; they come back to back or as 0.
         m.d.sync += total.eq(Mux(first, 1 << (fraction - 1), total) + self.sum)
@@ -89,7 +90,7 @@ class Finisher(wiring.Component):
 
         m.submodules.multiplier = multiplier = Multiplier()
         m.d.comb += multiplier.a.eq(delay(m, dendrite, "dendrite"))
-        m.d.comb += multiplier.b.eq(delay(m, self.bus, "factor", summed(config) + 2 - SCALED))
+        m.d.comb += multiplier.b.eq(delay(m, self.bus, "factor", at.narrowed - SCALED))
         rounded = delay(m, (multiplier.product + HALF).shift_right(FRACTION), "rounded")
         product, late = saturate(rounded, BITS)
-        return product, delay(m, early, "early", 4) | late
+        return product, delay(m, early, "early", at.factored - at.totalled) | late

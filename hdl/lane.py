@@ -10,25 +10,27 @@ from ..golden_model.formats import BITS
 from .arithmetic import delay, ram, saturate
 from .config import CoreConfig
 from .multiplier import Multiplier
+from .pipeline import ACCUMULATED, ADDRESSED, SCALED, WEIGHTED, WRITTEN
 
 
 class Orders(data.Struct):
     """What the tokens now in the pipeline ask of the lanes, each a cycle ahead of its stage."""
 
-    store_glia: 1  # stage 8
+    store_glia: 1  # SCALED
     glia_for_weight: 1
     glia_for_bus: 1
-    add: 1  # stage 10
+    add: 1  # WEIGHTED
     add_to_sum: 1
     add_to_weight: 1
-    give: 1  # stage 11
-    write: 1  # stage 12
+    give: 1  # ACCUMULATED
+    write: 1  # WRITTEN
 
 
 class Lane(wiring.Component):
     """One multiply-add a cycle: sum += w·x, or w·g, or w += g·x.
 
-    Stage 8 picks the factors, 10 adds their product, 11 saturates a weight and 12 writes it.
+    It picks the factors at SCALED and adds their product at WEIGHTED. An update's weight is
+    saturated at ACCUMULATED, and stored at WRITTEN.
     """
 
     def __init__(self, config: CoreConfig) -> None:
@@ -36,24 +38,24 @@ class Lane(wiring.Component):
         groups = range(config.max_rows // config.lanes)
         super().__init__(
             {
-                "live": In(1),  # stage 6: this lane takes part
-                "orders": In(Orders),
-                "read_address": In(range(config.lane_words)),
-                "write_address": In(range(config.lane_words)),
-                "read_group": In(groups),  # stage 7
-                "write_group": In(groups),  # stage 8
-                "bus": In(signed(BITS)),  # stage 8
-                "nudge": In(config.weight_format.update_shift),  # stage 10
-                "part": Out(signed(config.sum_bits)),  # stage 11; 0 unless asked for
-                "clipped": Out(1),  # stage 12
+                "live": In(1),  # at ADDRESSED: this lane takes part
+                "orders": In(Orders),  # shared by all lanes
+                "read_address": In(range(config.lane_words)),  # a weight's; a single port shares it
+                "write_address": In(range(config.lane_words)),  # of a weight, at WRITTEN
+                "read_group": In(groups),  # of the glia, a cycle before SCALED
+                "write_group": In(groups),  # of the glia, at SCALED
+                "bus": In(signed(BITS)),  # the operand, at SCALED
+                "nudge": In(config.weight_format.update_shift),  # an update's dither, at WEIGHTED
+                "part": Out(signed(config.sum_bits)),  # its sum, at ACCUMULATED; 0 unless asked for
+                "clipped": Out(1),  # a weight saturated, at WRITTEN
             }
         )
 
     def elaborate(self, platform: Any) -> Module:
         m, config = Module(), self.config
         form = config.weight_format
-        live = {6: self.live}
-        for stage in range(7, 12):
+        live = {ADDRESSED: self.live}
+        for stage in range(ADDRESSED + 1, WRITTEN):
             live[stage] = delay(m, live[stage - 1], f"live_at_{stage}")
 
         def order(name: str, stage: int) -> Signal:
@@ -61,28 +63,30 @@ class Lane(wiring.Component):
             return delay(m, getattr(self.orders, name) & live[stage - 1], name)
 
         written = Signal(signed(form.bits), reset_less=True)
-        write = order("write", 12)
+        write = order("write", WRITTEN)
         weight = self._weights(m, written, write)
-        glia = self._glia(m, order("store_glia", 8))
+        glia = self._glia(m, order("store_glia", SCALED))
 
         m.submodules.multiplier = multiplier = Multiplier()
-        m.d.comb += multiplier.a.eq(Mux(order("glia_for_weight", 8), glia, weight))
-        m.d.comb += multiplier.b.eq(Mux(order("glia_for_bus", 8), glia, self.bus))
+        m.d.comb += multiplier.a.eq(Mux(order("glia_for_weight", SCALED), glia, weight))
+        m.d.comb += multiplier.b.eq(Mux(order("glia_for_bus", SCALED), glia, self.bus))
 
         total = Signal(signed(max(config.sum_bits, 2 * BITS + 1)), reset_less=True)
-        old = Mux(order("add_to_weight", 10), delay(m, weight, "weight", 2), 0)
-        start = Mux(order("add_to_sum", 10), total, Cat(self.nudge, old).as_signed())
-        with m.If(order("add", 10)):
+        old = Mux(
+            order("add_to_weight", WEIGHTED), delay(m, weight, "weight", WEIGHTED - SCALED), 0
+        )
+        start = Mux(order("add_to_sum", WEIGHTED), total, Cat(self.nudge, old).as_signed())
+        with m.If(order("add", WEIGHTED)):
             m.d.sync += total.eq(start + multiplier.product)
 
-        m.d.comb += self.part.eq(Mux(order("give", 11), total, 0))
+        m.d.comb += self.part.eq(Mux(order("give", ACCUMULATED), total, 0))
         kept, clipped = saturate(total[form.update_shift : 2 * BITS + 1], form.bits)
         m.d.sync += written.eq(kept)
         m.d.comb += self.clipped.eq(delay(m, clipped, "clipped") & write)
         return m
 
     def _weights(self, m: Module, written: Signal, write: Signal) -> Signal:
-        """The weight at stage 8. One port is read at stage 7; a slower block RAM, at 6."""
+        """The weight at SCALED. A single-port RAM is quick, so it gets its address a cycle late."""
         config = self.config
         style = {"ram_style": "huge"} if config.single_port else {}
         m.submodules.weights = weights = ram(written.shape(), config.lane_words, **style)

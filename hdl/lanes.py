@@ -10,22 +10,24 @@ from ..golden_model.formats import BITS
 from .arithmetic import add_tree, delay
 from .config import CoreConfig
 from .lane import Lane
-from .scaler import column_noise
-from .token import ADDRESSED, WRITTEN, Role, stages, token_layout
+from .operand_unit import column_noise
+from .pipeline import ACCUMULATED, ADDRESSED, SCALED, WEIGHTED, WRITTEN, Role, stages, token_layout
+
+ORDER_LEAD = 2  # an order passes a register that the lanes share, and then each lane's own
 
 
 class Lanes(wiring.Component):
-    """Tokens come at ADDRESSED and the bus at SCALED; `sum` follows at `summed(config)`."""
+    """Tokens come at ADDRESSED and the bus at SCALED; `sum` follows at `SumStages.summed`."""
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config
         super().__init__(
             {
-                "addressed": In(token_layout(config)),
-                "bus": In(signed(BITS)),
-                "random": In(32),
-                "sum": Out(signed(config.sum_bits)),
-                "clipped": Out(config.lanes),
+                "addressed": In(token_layout(config)),  # the token at ADDRESSED
+                "bus": In(signed(BITS)),  # its operand, at SCALED
+                "random": In(32),  # the xorshift32 state
+                "sum": Out(signed(config.sum_bits)),  # of the lanes that were asked to give
+                "clipped": Out(config.lanes),  # for each lane, whether a weight saturated
             }
         )
 
@@ -36,40 +38,45 @@ class Lanes(wiring.Component):
         def has(stage: int, *roles: Role) -> Any:
             return token[stage].role.matches(*roles)
 
+        def will_have(stage: int, *roles: Role) -> Any:
+            return has(stage - ORDER_LEAD, *roles)
+
+        adding = token[WEIGHTED - ORDER_LEAD]
         orders = {
-            "store_glia": has(6, Role.GLIA),
-            "glia_for_weight": has(6, Role.UPDATE),
-            "glia_for_bus": has(6, Role.BACKWARD),
-            "add": has(8, Role.FORWARD, Role.BACKWARD, Role.UPDATE),
-            "add_to_sum": has(8, Role.FORWARD) & ~token[8].first,
-            "add_to_weight": has(8, Role.UPDATE) & ~token[8].first,
-            "give": has(9, Role.DRAIN, Role.BACKWARD),
-            "write": has(10, Role.UPDATE),
+            "store_glia": will_have(SCALED, Role.GLIA),
+            "glia_for_weight": will_have(SCALED, Role.UPDATE),
+            "glia_for_bus": will_have(SCALED, Role.BACKWARD),
+            "add": will_have(WEIGHTED, Role.FORWARD, Role.BACKWARD, Role.UPDATE),
+            "add_to_sum": will_have(WEIGHTED, Role.FORWARD) & ~adding.first,
+            "add_to_weight": will_have(WEIGHTED, Role.UPDATE) & ~adding.first,
+            "give": will_have(ACCUMULATED, Role.DRAIN, Role.BACKWARD),
+            "write": will_have(WRITTEN, Role.UPDATE),
         }
         orders = {name: delay(m, order, name) for name, order in orders.items()}
 
-        read_address = token[6].address
+        read_address = token[ADDRESSED].address
         if config.single_port:
             # Updates come every other cycle, so a write never meets a read.
-            shared = Mux(orders["write"], token[11].address, token[6].address)
+            assert (WRITTEN - 1 - ADDRESSED) % 2
+            shared = Mux(orders["write"], token[WRITTEN - 1].address, token[ADDRESSED].address)
             read_address = delay(m, shared, "shared_address")
 
-        column = token[9].index[: config.max_columns.bit_length()]
+        column = token[WEIGHTED - 1].index[: config.max_columns.bit_length()]
         noise = column_noise(self.random[:BITS], column)[:BITS]
         aligned = noise.shift_left(config.weight_format.update_shift - BITS)
-        nudge = delay(m, Mux(has(9, Role.UPDATE), aligned, 0), "nudge")
+        nudge = delay(m, Mux(has(WEIGHTED - 1, Role.UPDATE), aligned, 0), "nudge")
 
         parts = []
         for number in range(config.lanes):
             m.submodules[f"lane_{number}"] = lane = Lane(config)
-            last, alone = token[6].lane, token[6].alone
+            last, alone = token[ADDRESSED].lane, token[ADDRESSED].alone
             m.d.comb += [getattr(lane.orders, name).eq(order) for name, order in orders.items()]
             m.d.comb += [
                 lane.live.eq(Mux(alone, last == number, last >= number)),
                 lane.read_address.eq(read_address),
                 lane.write_address.eq(token[WRITTEN].address),
-                lane.read_group.eq(token[7].group),
-                lane.write_group.eq(token[8].group),
+                lane.read_group.eq(token[SCALED - 1].group),
+                lane.write_group.eq(token[SCALED].group),
                 lane.bus.eq(self.bus),
                 lane.nudge.eq(nudge),
                 self.clipped[number].eq(lane.clipped),

@@ -11,18 +11,22 @@ from .arithmetic import delay
 
 
 class Multiplier(wiring.Component):
-    """product = a·b, two cycles later: the inputs and the product are each registered.
+    """product = a·b, LATENCY cycles later: the inputs and the product are each registered.
 
-    A platform with a `multiplier(a, b, product)` method supplies its own DSP block.
+    A platform with a `multiplier(a, b, product)` method supplies its own DSP block, which must
+    have the same latency.
     """
 
-    a: In(signed(BITS))
-    b: In(signed(BITS))
-    product: Out(signed(2 * BITS))
+    LATENCY = 2
+
+    a: In(signed(BITS))  # a new pair of factors in every cycle
+    b: In(signed(BITS))  # the second of them
+    product: Out(signed(2 * BITS))  # exact
 
     def elaborate(self, platform: Any) -> Any:
         if hasattr(platform, "multiplier"):
             return platform.multiplier(self.a, self.b, self.product)
         m = Module()
-        m.d.comb += self.product.eq(delay(m, delay(m, self.a, "a") * delay(m, self.b, "b"), "p"))
+        product = delay(m, self.a, "a") * delay(m, self.b, "b")
+        m.d.comb += self.product.eq(delay(m, product, "p", self.LATENCY - 1))
         return m

@@ -12,6 +12,7 @@ from ..golden_model.program import MAX_INPUTS
 from .arithmetic import delay, ram
 from .config import CoreConfig
 from .isa import DESCRIPTION_REGISTERS, INSTRUCTION_WORDS, Command, Header
+from .pipeline import READING
 
 
 def stored_layout(config: CoreConfig) -> data.StructLayout:
@@ -35,21 +36,21 @@ class Receiver(wiring.Component):
         self.config = config
         super().__init__(
             {
-                "input": In(stream.Signature(BITS)),
-                "sample": Out(stream.Signature(sample_layout(config))),
-                "ring_address": In(range(config.input_words)),
-                "ring_data": Out(stored_layout(config)),
+                "input": In(stream.Signature(BITS)),  # the core's commands
+                "sample": Out(stream.Signature(sample_layout(config))),  # a whole one, to be run
+                "ring_address": In(range(config.input_words)),  # of a stored input
+                "ring_data": Out(stored_layout(config)),  # its value and column, a cycle later
                 "reading": In(1),  # a sample is in work,
                 "reading_from": In(exact_log2(config.input_words) + 1),  # from this mark on
-                "quiet": In(1),
-                "room": In(1),  # for a reply
-                "word": Out(BITS),
-                "code_address": Out(range(config.instructions * INSTRUCTION_WORDS)),
-                "write_code": Out(1),
-                "write_seed": Out(1),
-                "register": Out(range(DESCRIPTION_REGISTERS.stop)),
-                "read_register": Out(1),
-                "idle": Out(1),
+                "quiet": In(1),  # nothing is left in the pipeline
+                "room": In(1),  # the output queue has room for a reply
+                "word": Out(BITS),  # the input word that is being used
+                "code_address": Out(range(config.instructions * INSTRUCTION_WORDS)),  # its place
+                "write_code": Out(1),  # store `word` there
+                "write_seed": Out(1),  # shift `word` into the random state
+                "register": Out(range(DESCRIPTION_REGISTERS.stop)),  # READ's argument
+                "read_register": Out(1),  # send that register
+                "idle": Out(1),  # it is between commands, and holds no word
             }
         )
 
@@ -77,9 +78,9 @@ class Receiver(wiring.Component):
             with m.If(opened <= number):
                 m.d.sync += mark.eq(head)
 
-        # The last operand is read two cycles after its sample is done with.
+        # A sample's last token reads its operand after the sequencer is done with the sample.
         tail = Signal.like(head)
-        with m.If(self.reading | delay(m, self.reading, "reading", reset=True)):
+        with m.If(self.reading | delay(m, self.reading, "reading", READING, reset=True)):
             m.d.sync += tail.eq(self.reading_from)
         with m.Else():
             m.d.sync += tail.eq(marks[0])

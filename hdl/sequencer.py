@@ -12,8 +12,8 @@ from ..golden_model.program import MAX_INPUTS, Function, Kind
 from .arithmetic import delay, ram
 from .config import CoreConfig
 from .isa import INSTRUCTION_WORDS, Instruction
+from .pipeline import ELEMENT_STORED, READING, Role, SumStages, token_layout
 from .receiver import sample_layout
-from .token import ELEMENT_STORED, Role, sum_stored, token_layout
 
 
 class Sequencer(wiring.Component):
@@ -28,19 +28,19 @@ class Sequencer(wiring.Component):
     """
 
     def __init__(self, config: CoreConfig) -> None:
-        self.config = config
+        self.config, self._sum_stored = config, SumStages.of(config).stored
         super().__init__(
             {
-                "sample": In(stream.Signature(sample_layout(config))),
-                "code_address": In(range(config.instructions * INSTRUCTION_WORDS)),
-                "code": In(BITS),
-                "write_code": In(1),
-                "room": In(1),  # for a pipeline full of results
-                "token": Out(token_layout(config)),
-                "instruction": Out(Instruction),
-                "marks": Out(sample_layout(config)["marks"].shape),
+                "sample": In(stream.Signature(sample_layout(config))),  # the next to run
+                "code_address": In(range(config.instructions * INSTRUCTION_WORDS)),  # of a word
+                "code": In(BITS),  # that word of an instruction
+                "write_code": In(1),  # store it
+                "room": In(1),  # the output queue has room for a pipeline full of results
+                "token": Out(token_layout(config)),  # at ISSUED
+                "instruction": Out(Instruction),  # the one in work
+                "marks": Out(sample_layout(config)["marks"].shape),  # of its inputs in the ring
                 "new_results": Out(1),  # an operation that has results starts
-                "busy": Out(1),
+                "busy": Out(1),  # a sample is in work
                 "quiet": Out(1),  # nothing is left in the pipeline
             }
         )
@@ -65,7 +65,7 @@ class Sequencer(wiring.Component):
         on_last_row, on_last_group = row == last_row, group == last_row[lane_bits:]
 
         # Counts down to when the next operation's first read will find the last result.
-        settling = Signal(range(sum_stored(config)))
+        settling = Signal(range(self._sum_stored))
         with m.If(settling != 0):
             m.d.sync += settling.eq(settling - 1)
         go = Signal()
@@ -95,7 +95,7 @@ class Sequencer(wiring.Component):
         def finish(stage: int | None = None) -> None:
             if stage is not None:
                 m.d.comb += token.last.eq(1)
-                m.d.sync += settling.eq(stage - 1)
+                m.d.sync += settling.eq(stage - READING)
             with m.If(flags.end):
                 m.next = "IDLE"
             with m.Else():
@@ -210,7 +210,7 @@ class Sequencer(wiring.Component):
                     issue_row(Role.DRAIN)
                     m.d.comb += token.completes.eq(1)
                     with m.If(on_last_row):
-                        finish(sum_stored(config))
+                        finish(self._sum_stored)
                     with m.Elif(row[:lane_bits].all()):
                         m.next = "BIAS"
             with m.State("SWEEP"):
@@ -223,7 +223,7 @@ class Sequencer(wiring.Component):
                         first_group()
                         m.d.sync += [column.eq(column + 1), left.eq(left - 1)]
                         with m.If(left == 1):
-                            finish(sum_stored(config))
+                            finish(self._sum_stored)
 
         with m.If(fetching):
             m.d.sync += row.eq(0)
@@ -261,7 +261,7 @@ class Sequencer(wiring.Component):
         return delay(m, (stop - start)[: len(start)], "stored")
 
     def _wait_for_quiet(self, m: Module) -> None:
-        longest = sum_stored(self.config) + 1
+        longest = self._sum_stored + 1
         leaving = Signal(range(longest + 1))
         with m.If(self.busy):
             m.d.sync += leaving.eq(longest)

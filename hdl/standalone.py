@@ -18,14 +18,14 @@ GAP_BYTES = 4  # a line that is idle for this long is between two samples
 class StandaloneCore(wiring.Component):
     """receiver → framer → core → transmitter, once the ROM has given the core its `boot` words.
 
-    Each sample is `words` words, and each word travels low byte first. The ports are those of
-    `LinkedCore`; here `linked` says that the core is loaded and has had to drop no sample.
+    Each sample is `words` words, and each word travels low byte first.
+    The ports are named as those of `LinkedCore`.
     """
 
-    rx: In(1, init=1)
-    tx: Out(1, init=1)
-    busy: Out(1)
-    linked: Out(1)
+    rx: In(1, init=1)  # the UART's pin for samples; it may be asynchronous
+    tx: Out(1, init=1)  # its pin for answers
+    busy: Out(1)  # the core is at work
+    linked: Out(1)  # the core is loaded, and no sample has been dropped
 
     def __init__(
         self, config: CoreConfig, boot: Sequence[int], words: int, clock_hz: int, baud: int

@@ -20,14 +20,14 @@ _ZERO_CONTENTS = re.compile(r" *initial begin\n(?: *\S+ ?\[\d+\] = \d+'h0+;\n)+ 
 class AxiCore(wiring.Component):
     """`Core` under the port names that AXI4-Stream tools look for."""
 
-    s_axis_tdata: In(BITS)
-    s_axis_tvalid: In(1)
-    s_axis_tready: Out(1)
-    m_axis_tdata: Out(BITS)
-    m_axis_tlast: Out(1)
-    m_axis_tvalid: Out(1)
-    m_axis_tready: In(1)
-    idle: Out(1)
+    s_axis_tdata: In(BITS)  # a word of a command or a sample
+    s_axis_tvalid: In(1)  # there is one
+    s_axis_tready: Out(1)  # the core takes it
+    m_axis_tdata: Out(BITS)  # a word of an answer, or 0
+    m_axis_tlast: Out(1)  # it ends a vector or a register
+    m_axis_tvalid: Out(1)  # there is one
+    m_axis_tready: In(1)  # the receiver takes it
+    idle: Out(1)  # every word taken has had its effect
 
     def __init__(self, config: CoreConfig) -> None:
         self.config = config

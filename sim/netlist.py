@@ -63,5 +63,5 @@ def board_sources(board: Board, config: CoreConfig, design: Design | None = None
 def _sources(netlist: Path, family: Family, top: str) -> Sources:
     cells = json.loads((netlist / "top.json").read_text())["modules"][top]["cells"]
     used = {cell["type"] for cell in cells.values()} - {"$scopeinfo"}
-    models = cell_models(family.name, used)
+    models = cell_models(family, used)
     return {"cells.v": models, "netlist.v": (netlist / "top.v").read_text()}, (*FLAGS, *_QUICK)

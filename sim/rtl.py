@@ -6,8 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gliaflow.errors import ToolError
+
 from ..boards.driver import Driver
-from ..golden_model.errors import ToolError
 from ..hdl.assembler import Stream
 from ..hdl.config import CoreConfig
 from ..hdl.verilog import TOP, core_verilog

@@ -8,8 +8,9 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from gliaflow.errors import ToolError
+
 from ..boards.cache import cached, is_cached
-from ..golden_model.errors import ToolError
 
 _PACKAGES = {"verilator": "verilator >=5.036", "iverilog": "iverilog >=12"}
 

@@ -5,7 +5,8 @@ import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..golden_model.errors import ToolError
+from gliaflow.errors import ToolError
+
 from ..hdl.link.uart import BITS
 from .compiled import compile_library
 

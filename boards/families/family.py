@@ -2,17 +2,31 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, ClassVar
 
 from amaranth import Elaboratable, Signal, Value
 
-from ...golden_model.errors import InputError, ToolError
+from gliaflow.errors import InputError, ToolError
+
+from ..block_ram import BlockRam
 from ..timing import Gap
+
+
+@dataclass(frozen=True)
+class CellModels:
+    """Where a netlist's cells get their behaviour in simulation."""
+
+    template: str  # ours, in sim/cells
+    libraries: tuple[str, ...]  # Yosys's
+    modelled: str  # matches the cells that those model; the others there are empty shells
 
 
 class Family(ABC):
     name: ClassVar[str]
+    parts: ClassVar[str]  # completes "the FPGA must be ..."
+    cells: ClassVar[CellModels]
     synthesis: ClassVar[str]  # the Yosys commands, for module {top}
     router: ClassVar[str]
     packer: ClassVar[str]
@@ -20,7 +34,6 @@ class Family(ABC):
     routed: ClassVar[str]
     bitstream: ClassVar[str]
     resources: ClassVar[Mapping[str, str]]  # our names for the cells in nextpnr's report
-    huge_ram: ClassVar[bool] = False
 
     # Where nextpnr does not time the multiplier: its cell, the parameters that switch its
     # registers on, and the fastest clock that it then takes.
@@ -31,6 +44,15 @@ class Family(ABC):
 
     def __init__(self, platform: Any) -> None:
         self.platform = platform
+
+    @staticmethod
+    @abstractmethod
+    def supports(platform: Any) -> bool:
+        """Whether an Amaranth platform's FPGA is one of `parts`."""
+
+    @abstractmethod
+    def block_ram(self) -> BlockRam:
+        """What this part has."""
 
     @abstractmethod
     def multiplier(self, a: Value, b: Value, product: Value) -> Elaboratable:

@@ -6,16 +6,21 @@ from typing import Any, ClassVar
 
 from amaranth import ClockSignal, Const, Elaboratable, Instance, Module, Signal, Value
 from amaranth.lib import io
+from amaranth.vendor import SiliconBluePlatform
 
+from ..block_ram import BlockRam
 from ..timing import Gap
-from .family import Family
+from .family import CellModels, Family
 
 _PLL_PIN = "SG48", "35"  # the PLL shares this pin's input path, so it must take the pad itself
 _FILTER_STEPS_MHZ = 17, 26, 44, 66, 101  # FILTER_RANGE rises by one at each of these
 
 
 class Ice40(Family):
-    name = "iCE40"
+    name, parts = "iCE40", "an iCE40 UP5K"
+    cells = CellModels(
+        "ice40.v", ("ice40/cells_sim.v",), r"SB_(LUT4|CARRY|DFF\w*|RAM40_4K|SPRAM256KA|MAC16)"
+    )
     # Yosys 0.71 has two faults here. With -dsp it miscompiles registered multipliers, so ours are
     # instantiated. And where a ROM does not fill a block, the undefined bits wipe out their
     # neighbours as the contents are reordered, so they are made zero before that.
@@ -33,7 +38,6 @@ class Ice40(Family):
         "single_port_rams": "ICESTORM_SPRAM",
         "multipliers": "ICESTORM_DSP",
     }
-    huge_ram = True
     untimed_cell = "SB_MAC16"
     registers: ClassVar = {
         "A_REG": 1,
@@ -45,6 +49,13 @@ class Ice40(Family):
     limit_mhz = 50
     # nextpnr counts 0.1 ns for each. These are allowances, well above those of the RAMs.
     gaps = Gap("ICESTORM_DSP", 3000, outputs=r"O_\d+"), Gap("ICESTORM_DSP", 1000, r"[AB]_\d+")
+
+    @staticmethod
+    def supports(platform: Any) -> bool:
+        return isinstance(platform, SiliconBluePlatform) and platform.device == "iCE40UP5K"
+
+    def block_ram(self) -> BlockRam:
+        return BlockRam(30, 256, huge=True)
 
     def multiplier(self, a: Value, b: Value, product: Value) -> Elaboratable:
         unused = "AHOLD BHOLD CHOLD DHOLD IRSTTOP IRSTBOT ORSTTOP ORSTBOT OLOADTOP OLOADBOT"

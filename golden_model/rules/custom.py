@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from gliaflow.errors import InputError
+
 from ..backend import Backend
 from ..builder import ProgramBuilder
-from ..errors import InputError
 from ..formats import Reals, Words
 from ..network import Network
 from ..program import Program

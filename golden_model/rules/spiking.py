@@ -8,8 +8,9 @@ import numpy as np
 from numba import njit
 from numba.typed import List
 
+from gliaflow.errors import InputError
+
 from ..builder import EntryBuilder, ProgramBuilder
-from ..errors import InputError
 from ..formats import ONE, SIGNAL, Format, Reals, Words
 from ..kernels import xorshift32
 from ..network import Network

@@ -8,8 +8,9 @@ from numba import njit
 from numba.typed import List
 from scipy.special import entr
 
+from gliaflow.errors import InputError
+
 from ..builder import ProgramBuilder
-from ..errors import InputError
 from ..formats import ONE, SIGNAL, Format, Reals, Words
 from ..network import Network
 from ..program import Program

@@ -15,16 +15,12 @@ class Symbol(data.Struct):
 
 
 class Deframer(wiring.Component):
-    """Undoes the escapes. A flag clears all its state, whatever came before.
+    """Undoes the escapes. A flag clears all its state, whatever came before."""
 
-    `output` includes the checksum's bytes. `end` follows a frame's last byte by at least two
-    clocks, and `intact` is high with it if the checksum was right.
-    """
-
-    input: In(stream.Signature(8))
-    output: Out(stream.Signature(8, always_ready=True))
-    end: Out(1)
-    intact: Out(1)
+    input: In(stream.Signature(8))  # bytes from the line; always ready
+    output: Out(stream.Signature(8, always_ready=True))  # a frame's bytes, with its checksum's
+    end: Out(1)  # follows a frame's last byte by at least two clocks
+    intact: Out(1)  # high with `end` if the checksum was right
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
@@ -53,8 +49,8 @@ class Deframer(wiring.Component):
 class Framer(wiring.Component):
     """Sends each frame as a flag, its escaped bytes and checksum, and another flag."""
 
-    input: In(stream.Signature(Symbol))
-    output: Out(stream.Signature(8))
+    input: In(stream.Signature(Symbol))  # a frame's bytes, and then its end
+    output: Out(stream.Signature(8))  # bytes for the line
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -13,20 +13,16 @@ from .ring import Ring
 
 
 class Inbox(wiring.Component):
-    """Writes every frame into free space, and keeps it if it was intact, in order and had room.
+    """Writes every frame into free space, and keeps it if it is intact, in order and fits."""
 
-    `heard` pulses after each intact frame, kept or not; `request` is then its header. `input`
-    takes a byte in every second clock at most.
-    """
-
-    input: In(stream.Signature(8))
-    output: Out(stream.Signature(8))
-    heard: Out(1)
-    request: Out(Request)
+    input: In(stream.Signature(8))  # from the line: a byte in every second clock at most
+    output: Out(stream.Signature(8))  # the payloads that were kept
+    heard: Out(1)  # pulses after each intact frame, kept or not
+    request: Out(Request)  # that frame's header
     opened: Out(1)  # pulses with `heard` when a session starts
-    linked: Out(1)
-    received: Out(POSITION_BITS)
-    consumed: Out(POSITION_BITS)
+    linked: Out(1)  # a session has started since the reset
+    received: Out(POSITION_BITS)  # bytes kept in this session
+    consumed: Out(POSITION_BITS)  # those that have left by `output`
 
     def __init__(self, size: int) -> None:
         self._size = size

@@ -19,13 +19,13 @@ class Outbox(wiring.Component):
     at the soonest, so that the host gets few long frames rather than many short ones.
     """
 
-    input: In(stream.Signature(16))
-    output: Out(stream.Signature(Symbol))
-    status: In(Status)  # all but its position
-    news: In(1)
+    input: In(stream.Signature(16))  # the core's words
+    output: Out(stream.Signature(Symbol))  # frames, for the framer
+    status: In(Status)  # the next header, all but its position
+    news: In(1)  # send a frame even if there are no words
     delivered: In(POSITION_BITS)  # words that the host has
-    rewind: In(1)
-    full: Out(1)
+    rewind: In(1)  # send again from `delivered`
+    full: Out(1)  # no room until the host confirms some words
 
     def __init__(self, size: int, rest: int) -> None:
         self._size, self._rest = size, rest

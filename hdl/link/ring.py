@@ -21,12 +21,12 @@ class Ring(wiring.Component):
         write = memory.WritePort.Signature(addr_width=exact_log2(depth), shape=width)
         super().__init__(
             {
-                "write": Out(write),
-                "limit": In(POSITION_BITS),
+                "write": Out(write),  # into any place
+                "limit": In(POSITION_BITS),  # the position after the last item to give
                 "seek": In(1),  # go on from `target`
-                "target": In(POSITION_BITS),
-                "position": Out(POSITION_BITS),
-                "output": Out(stream.Signature(width)),
+                "target": In(POSITION_BITS),  # a position
+                "position": Out(POSITION_BITS),  # of the next item to give
+                "output": Out(stream.Signature(width)),  # the items, in order
             }
         )
 

@@ -7,7 +7,8 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In, Out
 from amaranth.utils import exact_log2
 
-from ...golden_model.errors import InputError
+from gliaflow.errors import InputError
+
 from ..config import CoreConfig
 from ..core import Core
 from .framing import Framer
@@ -23,14 +24,13 @@ BUFFER_SIZES = (512, 1024, 2048, 4096, 8192)
 class Linked(wiring.Component):
     """Anything with the core's ports, behind a UART. All its outputs come from registers.
 
-    `busy`: the core is at work, not waiting for the host. `linked`: a host has opened a session.
     The buffers' sizes are in bytes; the host learns the first from the board.
     """
 
-    rx: In(1, init=1)
-    tx: Out(1, init=1)
-    busy: Out(1)
-    linked: Out(1)
+    rx: In(1, init=1)  # the UART's pin from the host; it may be asynchronous
+    tx: Out(1, init=1)  # its pin to the host
+    busy: Out(1)  # the core is at work, not waiting for the host
+    linked: Out(1)  # a host has opened a session
 
     def __init__(
         self, core: Any, clock_hz: float, baud: int, inbox: int = 1024, outbox: int = 1024

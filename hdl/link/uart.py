@@ -8,7 +8,7 @@ from amaranth.lib import stream, wiring
 from amaranth.lib.cdc import FFSynchronizer
 from amaranth.lib.wiring import In, Out
 
-from ...golden_model.errors import InputError
+from gliaflow.errors import InputError
 
 BITS = 10  # start, eight of data, stop
 SLOWEST = 300
@@ -26,12 +26,12 @@ def clocks_a_bit(clock_hz: float, baud: int) -> float:
 class _Timer(wiring.Component):
     """Ticks at the given times after `start`. Each is rounded alone, so errors do not add up."""
 
-    start: In(1)
-    stop: In(1)
-    running: Out(1)
-    tick: Out(1)
+    start: In(1)  # begin, if at rest or on the last tick
+    stop: In(1)  # with a tick: make it the last
+    running: Out(1)  # it has started, and has ticks to come
+    tick: Out(1)  # one of the times has come
     first: Out(1)  # the next tick is the first
-    last: Out(1)
+    last: Out(1)  # the next tick is the last
 
     def __init__(self, times: list[float]) -> None:
         self._waits = [round(b) - round(a) - 2 for a, b in pairwise([0, *times])]
@@ -61,8 +61,8 @@ class Receiver(wiring.Component):
     no stop bit, gives nothing.
     """
 
-    rx: In(1, init=1)
-    output: Out(stream.Signature(8))
+    rx: In(1, init=1)  # the pin, high at rest
+    output: Out(stream.Signature(8))  # each whole byte
 
     def __init__(self, clock_hz: float, baud: int) -> None:
         self._period = clocks_a_bit(clock_hz, baud)
@@ -91,8 +91,8 @@ class Receiver(wiring.Component):
 class Transmitter(wiring.Component):
     """Bytes to the `tx` pin, with no gap between them. `tx` comes straight from a register."""
 
-    input: In(stream.Signature(8))
-    tx: Out(1, init=1)
+    input: In(stream.Signature(8))  # bytes to send
+    tx: Out(1, init=1)  # the pin, high at rest
 
     def __init__(self, clock_hz: float, baud: int) -> None:
         self._period = clocks_a_bit(clock_hz, baud)

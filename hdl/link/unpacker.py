@@ -12,8 +12,8 @@ from .protocol import Packing, Run
 class Unpacker(wiring.Component):
     """One word in two clocks at most. `output.ready` only clears one register."""
 
-    input: In(stream.Signature(8))
-    output: Out(stream.Signature(16))
+    input: In(stream.Signature(8))  # packed runs
+    output: Out(stream.Signature(16))  # the words that they stand for
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()

@@ -8,8 +8,9 @@ import brian2
 import numpy as np
 from brian2 import TimedArray
 
+from gliaflow.errors import InputError
+
 from ...golden_model.backend import Backend, State
-from ...golden_model.errors import InputError
 from ...golden_model.formats import SIGNAL, Format, Reals, Words
 from ...golden_model.program import Function, Kind, Program
 from . import rounding

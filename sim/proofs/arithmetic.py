@@ -15,10 +15,10 @@ from amaranth.lib import wiring
 from amaranth.lib.wiring import In
 
 from ...golden_model.formats import BITS, FRACTION, HALF, Format
-from ...hdl import finisher, lane, scaler
+from ...hdl import finisher, lane, operand_unit
 from ...hdl.arithmetic import delay, saturate
 from ...hdl.config import CoreConfig
-from ...hdl.token import ADDRESSED, summed
+from ...hdl.pipeline import ADDRESSED, SumStages
 from .runner import Proof, free_inputs, tap
 
 LARGEST = CoreConfig(lane_words=16, input_words=4096, max_columns=4096, max_rows=4096)
@@ -69,18 +69,18 @@ class Rounding(wiring.Component):
         m = Module()
         for form in Format(16, 12), Format(8, 4), Format(12, 10):
             config, tag = replace(LARGEST, weight_format=form), f"_{form.bits}"
-            blocks = scaler.Scaler(config), lane.Lane(config), finisher.Finisher(config)
+            blocks = operand_unit.OperandUnit(config), lane.Lane(config), finisher.Finisher(config)
             with ExitStack() as stack:
-                for module, block in zip((scaler, lane, finisher), blocks, strict=True):
+                for module, block in zip((operand_unit, lane, finisher), blocks, strict=True):
                     stack.enter_context(patch.object(module, "saturate", self._narrow))
                     m.submodules[type(block).__name__.lower() + tag] = Fragment.get(block, None)
                     free_inputs(m, block)
-            self._scaler(m, f"scaler{tag}", blocks[0])
+            self._operand(m, f"operandunit{tag}", blocks[0])
             self._lane(m, f"lane{tag}", blocks[1])
             self._finisher(m, f"finisher{tag}", config)
         return m
 
-    def _scaler(self, m: Module, name: str, block: Any) -> None:
+    def _operand(self, m: Module, name: str, block: Any) -> None:
         exact = _product(m, name) + tap(m, f"{name}.addend_1", signed(BITS + FRACTION))
         m.d.comb += Assert(block.bus == delay(m, _clamp(exact >> FRACTION, BITS), name, 2))
 
@@ -147,7 +147,7 @@ class Sums(wiring.Component):
         m.submodules[name] = block = finisher.Finisher(config)
         free_inputs(m, block)
         half = 1 << (config.weight_format.fraction - 1)
-        first = tap(m, f"{name}.first_{summed(config) - ADDRESSED}")
+        first = tap(m, f"{name}.first_{SumStages.of(config).summed - ADDRESSED}")
         exact, count = Signal(signed(64), init=-half), Signal(16)
         m.d.comb += Assume(_within(config, block.sum, self.terms))
         m.d.sync += exact.eq(Mux(first, 0, exact) + block.sum)

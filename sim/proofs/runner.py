@@ -18,8 +18,9 @@ from amaranth.back import rtlil
 from amaranth.hdl import Assume
 from amaranth.lib import wiring
 
+from gliaflow.errors import ToolError
+
 from ...boards.tools import prepare_tool
-from ...golden_model.errors import ToolError
 
 Design = Callable[[], wiring.Component]
 Verdict = Literal["holds", "fails", "undecided"]

@@ -12,8 +12,8 @@ from ...hdl.arithmetic import delay
 from ...hdl.config import CoreConfig
 from ...hdl.core import QUEUE_DEPTH, Core
 from ...hdl.isa import Instruction
+from ...hdl.pipeline import SumStages
 from ...hdl.receiver import Receiver
-from ...hdl.token import sum_stored
 from .runner import Proof, free_inputs, tap
 
 SMALL = CoreConfig(4, lane_words=16, memory=16, input_words=16, max_columns=4, max_rows=4)
@@ -46,7 +46,7 @@ class _WholeCore(wiring.Component):
     and the second assumes it.
     """
 
-    LAG = sum_stored(SMALL) + 2
+    LAG = SumStages.of(SMALL).stored + 2
 
     def __init__(self) -> None:
         super().__init__({})
@@ -127,7 +127,7 @@ PROOFS = [
         "under any program, the core sends one word at a time, and only soon after it saw room",
         OutputRoom,
         "connect -set core.sequencer.go 1'1",
-        depth=sum_stored(SMALL) + 6,
+        depth=SumStages.of(SMALL).stored + 6,
         # Counters and the queue's level take any value, which covers every size of operation.
         setup="cutpoint t:$memrd_v2 t:$add t:$lt",
     ),

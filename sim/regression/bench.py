@@ -10,8 +10,9 @@ import cocotb
 import numpy as np
 from cocotb.task import bridge
 
+from gliaflow.errors import GliaflowError
+
 from ...golden_model.backend import State
-from ...golden_model.errors import GliaflowError
 from ...golden_model.program import Kind
 from ...hdl.assembler import header, stream
 from ...hdl.isa import Command

@@ -7,7 +7,8 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from ...golden_model.errors import InputError
+from gliaflow.errors import InputError
+
 from ...golden_model.program import Program
 from ...hdl.config import CoreConfig
 from ...hdl.verilog import TOP, core_verilog

@@ -10,9 +10,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from gliaflow.errors import GliaflowError
+
 from ...boards.cache import cached
 from ...boards.tools import run_yowasp, tool_version
-from ...golden_model.errors import GliaflowError
 from ...hdl.verilog import TOP, core_verilog
 from .batch import Batch, Outcome
 from .campaign import Mapper, prepare

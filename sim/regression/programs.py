@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from numpy.random import Generator
 
-from ...golden_model.errors import InputError
+from gliaflow.errors import InputError
+
 from ...golden_model.program import (
     MAX_INPUTS,
     NOWHERE,

@@ -16,8 +16,9 @@ from tempfile import TemporaryDirectory
 from cocotb_tools import config as cocotb_config
 from find_libpython import find_libpython
 
+from gliaflow.errors import ToolError
+
 from ...boards.cache import cached
-from ...golden_model.errors import ToolError
 from ..tools import run_tool, tool_folder
 from .batch import Batch, Outcome, Returns
 

@@ -8,7 +8,7 @@ from amaranth_boards.icebreaker import ICEBreakerPlatform
 from gliaflow.boards.build import TimingError, build_bitstream
 from gliaflow.boards.catalogue import BOARDS
 from gliaflow.boards.plan import plan_build
-from gliaflow.golden_model.errors import InputError, ToolError
+from gliaflow.errors import InputError, ToolError
 
 BOARD = BOARDS["icebreaker"]
 ICE40_PREAMBLE = bytes.fromhex("7eaa997e")

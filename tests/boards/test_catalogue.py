@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from gliaflow.boards.catalogue import BOARDS, find_board
-from gliaflow.golden_model.errors import InputError
+from gliaflow.boards.catalogue import BOARDS, core_for, find_board
+from gliaflow.errors import InputError
 from gliaflow.golden_model.formats import Format
 from gliaflow.golden_model.rules.supervised import Supervised
 
@@ -58,7 +58,7 @@ def test_impossible_settings_are_refused(change):
 
 def test_the_core_takes_the_programs_weight_format():
     program = Supervised((784, 64, 10), weight_format=Format.of(12)).program()
-    assert BOARDS["icebreaker"].core_for(program).weight_format == Format.of(12)
+    assert core_for(BOARDS["icebreaker"], program).weight_format == Format.of(12)
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_a_network_too_big_is_told_where_it_fits(hidden, advice):
     with pytest.raises(
         InputError, match=f"words of weights, and there is room for 16,384.*{advice}"
     ):
-        BOARDS["tangnano9k"].core_for(Supervised((784, hidden, 10)).program())
+        core_for(BOARDS["tangnano9k"], Supervised((784, hidden, 10)).program())
 
 
 def test_the_catalogue_loads_no_tool():

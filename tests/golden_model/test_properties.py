@@ -6,9 +6,9 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gliaflow.errors import InputError
 from gliaflow.golden_model.backend import State
 from gliaflow.golden_model.builder import ProgramBuilder
-from gliaflow.golden_model.errors import InputError
 from gliaflow.golden_model.formats import HIGHEST, LOWEST, ONE, STEP_FRACTION, Format, step_word
 from gliaflow.golden_model.integer import GoldenModel
 from gliaflow.golden_model.lockstep import compare_states

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from gliaflow.golden_model.errors import InputError
+from gliaflow.errors import InputError
 from gliaflow.golden_model.formats import ONE, SIGNAL
 from gliaflow.golden_model.spike_trains import draw_train, from_events, to_events
 

@@ -6,9 +6,10 @@ from amaranth import Module
 from amaranth.lib import wiring
 
 from gliaflow.boards.catalogue import BOARDS
-from gliaflow.boards.link_driver import LinkDriver
+from gliaflow.boards.families import Ecp5, Gowin, Ice40
+from gliaflow.boards.link.driver import LinkDriver
+from gliaflow.errors import ToolError
 from gliaflow.golden_model.backend import State
-from gliaflow.golden_model.errors import ToolError
 from gliaflow.golden_model.lockstep import Lockstep
 from gliaflow.golden_model.rules.supervised import Supervised
 from gliaflow.hdl.config import CoreConfig
@@ -86,9 +87,7 @@ def test_one_wrong_connection_is_caught():
     assert learn_beside_golden(StreamSimulator(sources, flags)).first.layer == "layer 1"
 
 
-@pytest.mark.parametrize(
-    ("family", "cell"), [("iCE40", "SB_I2C"), ("ECP5", "ALU54B"), ("Gowin", "SDP")]
-)
+@pytest.mark.parametrize(("family", "cell"), [(Ice40, "SB_I2C"), (Ecp5, "ALU54B"), (Gowin, "SDP")])
 def test_a_cell_with_no_model_is_an_error(family, cell):
     with pytest.raises(ToolError, match=f"no model: {cell}"):
         cell_models(family, [cell])
@@ -97,9 +96,9 @@ def test_a_cell_with_no_model_is_an_error(family, cell):
 @pytest.mark.parametrize(
     ("family", "cell", "cause"),
     [
-        ("ECP5", 'DP16KD #(.REGMODE_A("OUTREG"))', "has no model"),
-        ("Gowin", "MULT18X18", "has no model"),
-        ("Gowin", "MULT18X18 #(.PIPE_REG(1))", "PIPE_REG"),
+        (Ecp5, 'DP16KD #(.REGMODE_A("OUTREG"))', "has no model"),
+        (Gowin, "MULT18X18", "has no model"),
+        (Gowin, "MULT18X18 #(.PIPE_REG(1))", "PIPE_REG"),
     ],
 )
 def test_a_mode_with_no_model_is_an_error(tmp_path, family, cell, cause):

@@ -5,7 +5,7 @@ import pytest
 from gliaflow.boards.catalogue import BOARDS
 from gliaflow.boards.families import open_platform
 from gliaflow.boards.families.ecp5_sites import place_weights
-from gliaflow.golden_model.errors import InputError
+from gliaflow.errors import InputError
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gliaflow.boards.catalogue import find_board
+from gliaflow.boards.catalogue import core_for, find_board
+from gliaflow.errors import InputError
 from gliaflow.golden_model.backend import State
-from gliaflow.golden_model.errors import InputError
 from gliaflow.golden_model.formats import ONE, SIGNAL
 from gliaflow.golden_model.integer import GoldenModel
 from gliaflow.golden_model.rules.spiking import Spiking
@@ -71,7 +71,7 @@ def test_only_inputs_that_spike_cost_the_lanes_cycles():
     cycles = []
     for spiking in 16, 48:
         train = np.tile(SIGNAL.quantise(np.arange(64) < spiking), (32, 1))
-        with RtlSimulator(find_board("icebreaker").core_for(network.program())) as rtl:
+        with RtlSimulator(core_for("icebreaker", network.program())) as rtl:
             loaded(rtl, network).run("answer", tick_inputs(train, 32, 8))
             cycles.append(rtl.cycles / 32)
     assert cycles[1] - cycles[0] == pytest.approx(32 * 64 / 4, rel=0.1)  # on 4 lanes

@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gliaflow import ToolError
-from gliaflow.boards.link_driver import LinkDriver
-from gliaflow.boards.link_frames import FrameReader, frame
+from gliaflow.boards.link.driver import LinkDriver
+from gliaflow.boards.link.frames import FrameReader, frame
 from gliaflow.hdl.core import Reply
 from gliaflow.hdl.link.protocol import ESCAPE, FLAG, Request, Status
 from gliaflow.hdl.link.system import Linked

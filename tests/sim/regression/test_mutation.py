@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from gliaflow.golden_model.errors import GliaflowError
+from gliaflow.errors import GliaflowError
 from gliaflow.sim.regression.batch import Outcome, Returns
 from gliaflow.sim.regression.mutation import mutate
 

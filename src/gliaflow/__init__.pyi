@@ -1,0 +1,15 @@
+from .brian import to_brian2 as to_brian2
+from .errors import InputError as InputError
+from .errors import LearningError as LearningError
+from .errors import ToolError as ToolError
+from .estimators.classifier import GliaClassifier as GliaClassifier
+from .estimators.custom import CustomRule as CustomRule
+from .estimators.denoiser import PairedDenoiser as PairedDenoiser
+from .estimators.paired import PairedSensors as PairedSensors
+from .estimators.persistence import load as load
+from .estimators.persistence import save as save
+from .estimators.regressor import GliaRegressor as GliaRegressor
+from .estimators.separator import SourceSeparator as SourceSeparator
+from .estimators.spiking import SpikingClassifier as SpikingClassifier
+from .onnx.exporter import to_onnx as to_onnx
+from .onnx.importer import from_onnx as from_onnx

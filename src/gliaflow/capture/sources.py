@@ -1,0 +1,79 @@
+"""From a file of the user's data to what the hardware was asked."""
+
+from collections.abc import Sequence
+from copy import copy
+from pathlib import Path
+
+import numpy as np
+
+from ..data.layout import Layout
+from ..data.names import column_key, match
+from ..errors import InputError
+from ..estimators.base import GliaEstimator
+from ..golden_model.backend import State
+from ..golden_model.formats import HIGHEST, LOWEST, Words
+from ..golden_model.integer import GoldenModel
+from ..golden_model.program import Program
+from ..jobs.tasks import task_of
+from ..jobs.tasks.tables import Reading
+from ..standalone.image import ENTRY
+from ..standalone.models import image_of
+from .trace import Load, Run, Step, Trace
+
+
+class _Listener(GoldenModel):
+    def __init__(self, steps: list[Step]) -> None:
+        self._steps = steps
+
+    def load(self, program: Program, state: State) -> None:
+        self._steps.append(Load(program, state))
+        super().load(program, state)
+
+    def run(self, entry: str, inputs: Sequence[Words], rate: float = 0.0) -> Words:
+        self._steps.append(Run(entry, [x.copy() for x in inputs], rate))
+        return super().run(entry, inputs, rate)
+
+
+def answering(model: GliaEstimator, path: Path) -> Trace:
+    """What `predict` asks of a backend for this file."""
+    steps: list[Step] = []
+    twin = copy(model).set_params(backend=lambda network: _Listener(steps))
+    task = task_of(twin)
+    task.answer(twin, task.query(twin, [str(path)], Layout()).inputs)
+    return Trace(steps)
+
+
+def streaming(model: GliaEstimator, path: Path, step: float | None) -> Trace:
+    """A stand-alone image from power-on, given the file's counts."""
+    image = image_of(model, step)
+    readings = _counts(path, [channel.name for channel in image.readings])
+    return Trace([Load(image.program, image.state), Run(ENTRY, [readings], image.rate)])
+
+
+def _counts(path: Path, names: list[str]) -> Words:
+    if path.suffix.lower() == ".bin":  # the very bytes that were sent
+        data = path.read_bytes()
+        if len(data) % (2 * len(names)):
+            raise InputError(f"{path} does not hold whole samples of {2 * len(names)} bytes")
+        return np.frombuffer(data, "<i2").astype(np.int16).reshape(-1, len(names))
+
+    reading = Reading(Layout())
+    table = reading.table([str(path)])
+    if -1 not in (found := match(names, table.columns, column_key)):
+        table = table.iloc[:, found]
+    elif table.shape[1] > len(names):
+        table = reading.without_clock(table)
+    if table.shape[1] != len(names):
+        raise InputError(
+            f"{path} has {table.shape[1]} columns, and a sample has {len(names)} words, "
+            f"from {names[0]!r} to {names[-1]!r}"
+        )
+    values = reading.signals(table).to_numpy(np.float64)
+    if reading.missing:
+        raise InputError(f"{path} has empty cells, and every word of a sample was sent")
+    for row, column in np.argwhere(values != np.clip(np.rint(values), LOWEST, HIGHEST))[:1]:
+        raise InputError(
+            f"{path}, row {row + 1}: {values[row, column]:g} is not a signed 16-bit count; "
+            "give the readings as they were sent"
+        )
+    return values.astype(np.int16)

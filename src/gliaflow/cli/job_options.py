@@ -1,0 +1,133 @@
+"""The arguments and options with which commands say what to learn. Options override a spec."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..rules import RULES
+from .options import board_option, note
+
+if TYPE_CHECKING:
+    from ..jobs.job import Job
+
+
+class Widths(click.ParamType):
+    name = "widths"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> list[int]:
+        if value.strip().lower() in ("", "0", "none"):
+            return []
+        parts: list[Any] = re.split("[,x]", value)
+        return [click.INT.convert(part, param, ctx) for part in parts]
+
+
+def _names(texts: Sequence[str]) -> list[str]:
+    return [name.strip() for text in texts for name in text.split(",")]
+
+
+_LAYOUT = {
+    "separator": click.option("--separator", metavar="CHAR", help="Between a file's cells."),
+    "decimal": click.option("--decimal", type=click.Choice(".,"), help="Its decimal mark."),
+    "header": click.option("--header/--no-header", default=None, help="Whether it names columns."),
+    "skip": click.option("--skip", type=click.IntRange(min=0), help="Lines above its table."),
+    "encoding": click.option("--encoding", metavar="NAME", help="Its encoding, if not UTF-8."),
+}
+_DATA = {
+    "target": click.option("--target", metavar="COLUMN", help="The column to predict."),
+    "task": click.option(
+        "--task", type=click.Choice(["classify", "regress"]), help="If the target leaves a doubt."
+    ),
+    "ignore": click.option(
+        "--ignore",
+        metavar="COLUMNS",
+        multiple=True,
+        callback=lambda _, __, texts: _names(texts) or None,
+        help="Columns to leave out.",
+    ),
+    "sensors": click.option(
+        "--sensor",
+        "sensors",
+        metavar="COLUMNS",
+        multiple=True,
+        callback=lambda _, __, texts: [_names([text]) for text in texts] or None,
+        help="The columns of one paired sensor; give it twice.",
+    ),
+    "window": click.option("--window", type=int, help="Rows of a time series in one sample."),
+    "test_share": click.option("--test-share", type=float, help="Rows held out.  [default: 0.25]"),
+}
+_MODEL = {
+    "rule": click.option("--rule", metavar="NAME", help=f"{', '.join(RULES)}, file.py:name."),
+    "n_components": click.option(
+        "--components", "n_components", type=int, help="Outputs to learn."
+    ),
+    "epochs": click.option("--epochs", type=int, help="Passes over the data."),
+}
+_SWEPT = {
+    "hidden": click.option("--hidden", type=Widths(), help="Hidden layers: 64, 32x16 or none."),
+    "learning_rate": click.option("--learning-rate", type=float, help="Δt at the start."),
+    "weight_bits": click.option("--weight-bits", type=int, help="8 to 16."),
+}
+_TOP = {
+    "board": board_option,
+    "seed": click.option("--seed", type=int, help="Of the split and the learning.  [default: 0]"),
+}
+
+Decorator = Callable[[Callable[..., Any]], Any]
+
+
+def _gathered(tables: dict[str, dict[str, Any]], name: str) -> Decorator:
+    """Adds the options, and hands the command those that were given as one dict."""
+
+    def decorate(command: Callable[..., Any]) -> Any:
+        @wraps(command)
+        def gather(**options: Any) -> Any:
+            given = {f"{at}{key}": options.pop(key) for at, keys in tables.items() for key in keys}
+            return command(**options, **{name: {k: v for k, v in given.items() if v is not None}})
+
+        for option in reversed([option for keys in tables.values() for option in keys.values()]):
+            option(gather)
+        return gather
+
+    return decorate
+
+
+sources_argument = click.argument(
+    "sources", metavar="SPEC|EXAMPLE|FILE...", nargs=-1, required=True
+)
+samples_option = click.option(
+    "--samples",
+    type=click.IntRange(min=1),
+    help="Check only so many samples of learning, and of answering.  [default: all; netlist 100]",
+)
+layout_options = _gathered({"": _LAYOUT}, "layout")
+spec_options = _gathered({"data.": _DATA | _LAYOUT, "model.": _MODEL | _SWEPT, "": _TOP}, "changes")
+unswept_options = _gathered({"data.": _DATA | _LAYOUT, "model.": _MODEL, "": _TOP}, "changes")
+
+
+def start_job(
+    sources: Sequence[str],
+    changes: dict[str, Any],
+    backend: str = "golden",
+    on_board: bool | None = None,
+) -> "Job":
+    from ..jobs.sources import find_spec
+
+    spec, file = find_spec(sources, changes)  # a bad spec is refused before the heavy imports
+    from ..backends import SIMULATORS, is_hardware
+    from ..jobs.job import Job
+
+    # A board on a port says for itself how much room it has.
+    simulated = is_hardware(backend) and backend in SIMULATORS
+    job = Job.of(spec, file, simulated or on_board)
+    tell(job.data.notes, job.data.missing)
+    return job
+
+
+def tell(notes: Sequence[str], missing: int) -> None:
+    for text in notes:
+        note(f"Note: {text}")
+    if missing:
+        note(f"Note: {missing:,} cells are missing, and are filled in from the others")

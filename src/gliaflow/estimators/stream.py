@@ -1,0 +1,182 @@
+"""What the estimators with no teacher share: fitting, and learning from an endless stream."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import InputError
+from ..golden_model.formats import SIGNAL, Reals, Words
+from .base import Data, fitted_attributes
+from .history import extended
+from .resumable import ResumableEstimator
+from .schedule import BATCH, Rows, Schedule, default_epochs, in_batches, rate_schedule
+from .whitening import Whitening, shortening
+
+KEPT = 8192  # how many of a stream's latest rows are kept
+RECORDED = 512  # the fewest outputs that a record of H is taken from
+REPLAYS = 4  # updates for each new row of a stream
+
+
+@dataclass(frozen=True)
+class Recent:
+    """A stream's latest rows."""
+
+    data: Data
+    seen: int
+    after_fit: bool
+
+    def plus(self, block: Data) -> Self:
+        data = tuple(np.concatenate(pair)[-KEPT:] for pair in zip(self.data, block, strict=True))
+        return replace(self, data=data, seen=self.seen + len(block[0]))
+
+
+class StreamEstimator(ResumableEstimator):
+    """A stream is learnt by drawing at random from its latest rows.
+
+    In time order a slow signal stays in one corner for hundreds of samples, the lateral matrix
+    takes that corner for the whole, and learning diverges.
+    """
+
+    recent_: Recent | None = None
+
+    _updates: ClassVar[int]  # short data is repeated until it has given this many
+
+    @abstractmethod
+    def _prepare(self, data: Data) -> None:
+        """Fit the scaling, and start a new network."""
+
+    @abstractmethod
+    def _adapt(self, data: Data) -> None:
+        """Change the scaling if it no longer suits the stream."""
+
+    def _outgrown(self, data: Data, new: int) -> bool:
+        """Whether the `new` last rows call for `_adapt` at once, before its turn."""
+        return False
+
+    @abstractmethod
+    def _default_rates(self) -> tuple[tuple[float, ...], float]:
+        """Δt for each share of a fit, and for a stream."""
+
+    def _schedule(self, count: int) -> Schedule:
+        epochs = self.epochs or default_epochs(count, self._updates, self._least_epochs())
+        rates = rate_schedule(self.learning_rate, self._default_rates()[0])
+        return Schedule(count, epochs, rates, self.seed_)
+
+    def _least_epochs(self) -> int:
+        return 1
+
+    def _stream_rate(self) -> float:
+        return rate_schedule(self.learning_rate, self._default_rates()[1:])[-1]
+
+    def _replay(self, recent: Recent, new: int) -> tuple[Rows, float]:
+        """Which of the recent rows to learn when `new` have come, and at what Δt."""
+
+        def due(seen: int) -> int:
+            # After a fit, the first few rows are too alike to be trusted with many updates.
+            young = recent.after_fit and seen < BATCH
+            return -(-REPLAYS * seen**3 // BATCH**2) if young else REPLAYS * seen
+
+        count, held = due(recent.seen) - due(recent.seen - new), len(recent.data[0])
+        rng = np.random.default_rng([self.seed_, recent.seen])
+        if count < held // 8:  # a few draws do not pay for a whole permutation
+            return rng.integers(held, size=count), self._stream_rate()
+        return np.resize(rng.permutation(held), count), self._stream_rate()
+
+    def _fit(self, X: Any, y: Any = None) -> Self:
+        self._check_settings()
+        before = fitted_attributes(self)
+        try:
+            data = self._take(X, y, reset=True)
+            if len(data[0]) < 2:
+                raise InputError("1 sample is too few to learn from")
+            self.recent_ = None
+            self._prepare(data)
+        except BaseException:
+            self._restore(before)
+            raise
+        return self._fit_schedule(data, self._schedule(len(data[0])))
+
+    def _partial_fit(self, X: Any, y: Any = None) -> Self:
+        self._check_settings()
+        data = self._take(X, y, reset="recent_" not in vars(self))
+        empty = Recent(tuple(table[:0] for table in data), 0, self.is_fitted)
+        recent, reviewed = self.recent_ or empty, False
+        for rows in in_batches(len(data[0])):
+            before = recent.seen
+            self.recent_ = recent = recent.plus(tuple(table[rows] for table in data))
+            new = len(rows)
+            # A new stream's scaling is a guess, so it starts afresh each time its length doubles.
+            doubled = before < BATCH and recent.seen.bit_length() > before.bit_length()
+            if not recent.after_fit and (doubled or not self.is_fitted):
+                if not self._try_to_prepare(recent):
+                    continue
+                new, reviewed = len(recent.data[0]), True
+            elif recent.seen // BATCH > before // BATCH or self._outgrown(recent.data, new):
+                self._adapt(recent.data)
+                reviewed = True
+            self._learn_rows(recent.data, *self._replay(recent, new))
+        if reviewed:
+            self._finish(recent.data)
+        return self
+
+    def _record(self, inputs: Sequence[Words], outputs: NDArray[Any]) -> None:
+        """S needs many outputs, so those of a short batch are topped up with the ones before."""
+        latest = np.concatenate([self.latest_outputs_, outputs]) if self.updates_ else outputs
+        self.updates_ += len(outputs)
+        self.latest_outputs_: NDArray[Any] = latest[-RECORDED:].copy()
+        energies = self.network_.energies((), SIGNAL.real(latest[-max(RECORDED, len(outputs)) :]))
+        self.history_ = extended(self.history_, {"updates": self.updates_, **energies})
+
+    def _try_to_prepare(self, recent: Recent) -> bool:
+        """Wait while the rows are few, or too alike; a whole batch of such rows is a fault."""
+        if recent.seen < min(BATCH, 4 * max(table.shape[1] for table in recent.data)):
+            return False
+        try:
+            self._prepare(recent.data)
+        except TooFewSignals:
+            if recent.seen >= BATCH:
+                raise
+            return False
+        return True
+
+    def _learn_rows(self, data: Data, chosen: Rows, rate: float) -> None:
+        if len(chosen):
+            samples = self._samples(data)
+            self._learn_more(
+                lambda rows: samples(chosen[rows]), Schedule(len(chosen), 1, (rate,), None)
+            )
+
+    def _answer_linearly(
+        self, whitening: Whitening, table: NDArray[Any], layer: int, entry: str = "answer"
+    ) -> Reals:
+        """One layer's answers without its bias. Long rows go in short, so that none clips."""
+        weights = self._real_weights(layer)
+        longest = 6 / max(1.0, np.linalg.norm(weights[:, :-1], axis=1).max())
+        factors = np.empty((len(table), 1))
+
+        def samples(rows: Rows) -> Any:
+            white = whitening.white(table[rows])
+            factors[rows] = shortening(white, longest)
+            return (SIGNAL.quantise(white * factors[rows]),)
+
+        return (self._answer(samples, len(table), entry) - weights[:, -1]) / factors
+
+    def _real_weights(self, layer: int) -> Reals:
+        return SIGNAL.as_reals(self.weights_[layer])
+
+
+class TooFewSignals(InputError):
+    """A sensor's channels carry fewer independent signals than the network has outputs."""
+
+
+def channel_names(table: NDArray[Any], names: Any = None) -> list[str]:
+    return [f"channel {name!r}" for name in (range(table.shape[1]) if names is None else names)]
+
+
+def exact_rate(limit: float) -> float:
+    """The largest power of two up to `limit`: the core holds such a rate exactly."""
+    return float(2 ** np.floor(np.log2(limit)))

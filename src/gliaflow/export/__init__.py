@@ -1,0 +1,124 @@
+"""The core as a part of the user's own design: Verilog, load words and test vectors."""
+
+import json
+import re
+from dataclasses import asdict, is_dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Template
+
+from ..capture.recording import Recorder
+from ..estimators.base import GliaEstimator
+from ..estimators.classifier import GliaClassifier
+from ..golden_model.formats import FRACTION, ONE, Words
+from ..golden_model.integer import GoldenModel
+from ..golden_model.program import Entry
+from ..hdl.assembler import Assembler, stream
+from ..hdl.config import CoreConfig
+from ..hdl.verilog import TOP, core_verilog
+
+FILES = {
+    "verilog": f"{TOP}.v",
+    "description": "core.json",
+    "load": "load.hex",
+    "read_state": "read_state.hex",
+    "stimulus": "stimulus.hex",
+    "expected": "expected.hex",
+    "recording": "vectors.npz",
+    "testbench": "testbench.v",
+}
+
+_HOST_WORK = "scaler", "scalers", "whitening", "classes", "offset", "unit", "centres", "rotations"
+
+
+def export_verilog(
+    model: GliaEstimator, config: CoreConfig, out: Path, samples: int = 8
+) -> dict[str, Path]:
+    """Write `FILES` for a fitted model. The vectors run each entry on so many samples."""
+    program, rate = model.program_, float(model.stream_rate_)
+    state = replace(model.integer_state(), clips=0, clips_by_op={})  # as loading leaves the core
+    assembler, rng = Assembler(config, program), np.random.default_rng(0)
+    paths = {role: out / name for role, name in FILES.items()}
+
+    stimulus, expected = [], []
+    with Recorder(GoldenModel(), paths["recording"]) as golden:
+        golden.load(program, state)
+        for entry in program.entries:
+            inputs = [_signals(rng, samples, width) for width in entry.inputs or (0,)]
+            stimulus.append(assembler.samples(entry.name, inputs))
+            expected.append(golden.run(entry.name, inputs, rate))
+        golden.state()
+
+    read_state, state_words = assembler.read_state()
+    words = {
+        "load": assembler.load(state, rate),
+        "read_state": read_state,
+        "stimulus": stream(*stimulus),
+        "expected": stream(*expected),
+    }
+    for role, values in words.items():
+        np.savetxt(paths[role], values, "%04x")
+    bench = Template(
+        Path(__file__).with_name("testbench.v").read_text(), keep_trailing_newline=True
+    )
+    paths["testbench"].write_text(bench.render({role: len(w) for role, w in words.items()}))
+    paths["verilog"].write_text(_with_full_rom(core_verilog(config)))
+
+    description = {
+        "core": asdict(config),
+        "signal_fraction": FRACTION,
+        "learning_rate": rate,
+        "entries": {entry.name: _framing(assembler, entry) for entry in program.entries},
+        "state_words": state_words,
+        **_scaling(model),
+    }
+    paths["description"].write_text(json.dumps(description, indent=2, default=_plain) + "\n")
+    return paths
+
+
+def _with_full_rom(verilog: str) -> str:
+    """Widen the sigmoid table to 16 bits, with copies that no optimiser takes for constants.
+
+    Yosys 0.71 loses bits of an iCE40 ROM that does not fill its blocks. Our own builds work round
+    that in their script, which the user's flow will not have.
+    """
+    verilog = verilog.replace("reg [11:0] sigmoid [", "reg [15:0] sigmoid [")
+    verilog = re.sub(r"(sigmoid\[\d+\] = )12'h(..)(.);", r"\g<1>16'h\3\2\3;", verilog)
+    return re.sub(r"(<= sigmoid\[.*\]);", r"\1[11:0];", verilog)
+
+
+def _signals(rng: np.random.Generator, samples: int, width: int) -> Words:
+    """From 0 to 1, which suits inputs and targets alike, and with zeros for the core to skip."""
+    return np.maximum(rng.integers(-ONE // 2, ONE, (samples, width), np.int16), 0)
+
+
+def _framing(assembler: Assembler, entry: Entry) -> dict[str, Any]:
+    """The words around a sample's vectors, and the vectors that answer it."""
+    zeros = [np.zeros((1, width), np.int16) for width in entry.inputs or (0,)]
+    *headers, run = (f"{word:04x}" for word in assembler.samples(entry.name, zeros)[0] if word)
+    return {
+        "inputs": [{"header": h, "words": n} for h, n in zip(headers, entry.inputs, strict=True)],
+        "run": run,
+        "outputs": [{"name": op.name, "words": op.out.size} for op in entry.ops if op.send],
+    }
+
+
+def _scaling(model: GliaEstimator) -> dict[str, Any]:
+    """What the host would do around the core, which the user's design now has to."""
+    found: dict[str, Any] = {}
+    for name, value in vars(model).items():
+        if name.rstrip("_") in _HOST_WORK and value is not None:
+            found[name.rstrip("_")] = value
+    if isinstance(model, GliaClassifier):
+        found["targets"] = dict(zip(("right", "other"), model.class_targets(), strict=True))
+    if encoder := model.encoder_:
+        found["input_names"] = encoder.inputs
+    return found
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return vars(value)
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

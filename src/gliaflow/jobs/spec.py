@@ -1,0 +1,247 @@
+"""Specs: what to learn, from which data, for which board."""
+
+import re
+import tomllib
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ValidationError,
+    model_validator,
+)
+
+from ..errors import InputError
+from ..examples import EXAMPLES, example_names
+from ..golden_model.formats import BITS, Format
+from ..rules import RULES
+from ..wording import either, nearest, suggest
+
+MAX_BYTES = 1 << 20
+
+# One value stands for a list of one, and a column's position for its name.
+_LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
+Columns = Annotated[list[Column], _LISTED]
+
+
+_KINDS = {
+    "bool_type": "true or false",
+    "dict_type": "a table, such as {{ name = 1 }}",
+    "float_type": "a number",
+    "int_type": "a whole number",
+    "list_type": "a list",
+    "model_type": "a table, [{}], with its keys on the lines below",
+    "string_type": "text in quotes",
+}
+
+
+def _key(about: str, default: Any = None, **bounds: Any) -> Any:
+    return Field(default, description=about, **bounds)
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class DataSpec(_Table):
+    files: Annotated[list[str], _LISTED] = _key("tables or recordings, joined side by side", [])
+    example: str | None = _key("bundled data, in place of files")
+    target: Column | None = _key("the column to predict: a name, or a position (-1 is the last)")
+    task: Literal["classify", "regress"] | None = _key(
+        '"classify" or "regress"; by default, what the target looks like'
+    )
+    ignore: Columns = _key("columns to leave out", [])
+    sensors: list[Columns] = _key("each paired sensor's columns, where one file holds both", [])
+    window: int = _key("how many rows of a time series make one sample", 1, ge=1)
+    test_share: float = _key("the share of rows that is held out for the score", 0.25, ge=0, lt=1)
+    separator: str | None = _key("between cells, where the file leaves it in doubt")
+    decimal: Literal[".", ","] | None = _key("the decimal mark, likewise")
+    header: bool | None = _key("whether the first row names the columns, likewise")
+    skip: int | None = _key("lines above the table, likewise", ge=0)
+    encoding: str | None = _key("of the text, if it is not UTF-8")
+
+    @model_validator(mode="after")
+    def _known_example(self) -> Self:
+        known = dict.fromkeys(rule.example for rule in RULES.values() if rule.example)
+        if self.example is not None and self.example not in known:
+            wanted = either(map(repr, known))
+            raise InputError(f"data.example is {self.example!r}; it must be {wanted}")
+        return self
+
+
+class ModelSpec(_Table):
+    """All but `rule` and `start` go to the estimator, which has the defaults and the ranges."""
+
+    rule: str = _key(f'{", ".join(RULES)}, or "file.py:function"', "mfe")
+    start: str | None = _key("an ONNX or saved model to go on learning from")
+    hidden: Annotated[list[int], _LISTED] | None = _key("the width of each hidden layer")
+    n_components: int | None = _key("how many outputs to learn")
+    window: int | None = _key("how many readings the denoiser sees at once")
+    epochs: int | None = _key("passes over the data; by default, enough for its length")
+    learning_rate: Annotated[list[float], _LISTED] | None = _key(
+        "Δt at the start, or a list with Δt for each equal share of the run"
+    )
+    output: str | None = _key('"sigmoid" or "linear"')
+    beta: float | None = _key("the sigmoid's steepness")
+    temperature: float | None = _key("T, the weight of the entropy in H = E − T·S")
+    coupling: float | None = _key("κ, the pull between the two sensors")
+    tau: float | None = _key("a dendrite's time constant, in ticks")
+    ticks: int | None = _key("for how long a sample is shown")
+    settle: int | None = _key("the first ticks of a sample, which neither teach nor count")
+    scale: str | None = _key('how inputs are scaled: "columns", "shared" or "none"')
+    settings: dict[str, JsonValue] | None = _key("keyword arguments for your own rule")
+    weight_bits: int | None = _key("8 to 16")
+    weight_fraction: int | None = _key("how many of those bits follow the point")
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        Format.of(BITS if self.weight_bits is None else self.weight_bits, self.weight_fraction)
+        if self.rule not in RULES and self.rule_file is None:
+            known = suggest(self.rule, (*RULES, "file.py:function"))
+            raise InputError(f"there is no rule {self.rule!r}; {known}")
+        return self
+
+    @property
+    def rule_file(self) -> str | None:
+        file = self.rule.rpartition(":")[0]
+        return file if file.endswith(".py") else None
+
+    def parameters(self) -> dict[str, Any]:
+        given = self.model_dump(exclude_none=True, exclude={"rule", "start"})
+        if self.hidden is not None:
+            given["hidden"] = tuple(self.hidden)
+        if self.learning_rate and len(self.learning_rate) == 1:
+            given["learning_rate"] = self.learning_rate[0]
+        return given
+
+
+class Spec(_Table):
+    board: str | None = _key(
+        "the board that the network must fit; see `gliaflow boards`", min_length=1
+    )
+    seed: int = _key("of the split, the starting weights and the order", 0, ge=0, lt=2**32)
+    data: DataSpec = DataSpec()
+    model: ModelSpec = ModelSpec()
+
+    @model_validator(mode="after")
+    def _has_data(self) -> Self:
+        if bool(self.data.files) == bool(self.data.example):
+            raise InputError('[data] needs one of files = ["data.csv"] and example = "digits"')
+        return self
+
+    def changed(self, **changes: Any) -> "Spec":
+        """With other values for some keys, named "seed" or "model.hidden"."""
+        return parse_spec(nest(changes, self.model_dump(exclude_unset=True)))
+
+    def with_paths(self, move: Callable[[str], object]) -> "Spec":
+        """With `move` applied to the path of every file that it names."""
+        changes: dict[str, Any] = {}
+        if self.data.files:
+            changes["data.files"] = [str(move(file)) for file in self.data.files]
+        if self.model.start:
+            changes["model.start"] = str(move(self.model.start))
+        if file := self.model.rule_file:
+            changes["model.rule"] = str(move(file)) + self.model.rule.removeprefix(file)
+        if self.board and self.board.endswith(".py"):
+            changes["board"] = str(move(self.board))
+        return self.changed(**changes)
+
+    def paths(self) -> list[Path]:
+        from ..data.files import file_of
+
+        board = self.board if self.board and self.board.endswith(".py") else None
+        named = *self.data.files, self.model.start, self.model.rule_file, board
+        return [file_of(name)[0] for name in named if name]
+
+
+TABLES: dict[str, type[_Table]] = {"": Spec, "data": DataSpec, "model": ModelSpec}
+
+
+def nest(changes: Mapping[str, Any], keys: dict[str, Any]) -> dict[str, Any]:
+    for name, value in changes.items():
+        table, _, key = name.rpartition(".")
+        (keys.setdefault(table, {}) if table else keys)[key] = value
+    return keys
+
+
+def spec_path(name: str | Path) -> Path | None:
+    """The spec that a name stands for, if it stands for one. The user's own file comes first."""
+    if Path(name).suffix.lower() == ".toml":
+        return Path(name)
+    if str(name) in example_names() and not Path(name).is_file():
+        return EXAMPLES / f"{name}.toml"
+    return None
+
+
+def load_spec(name: str | Path) -> Spec:
+    """A TOML file or a bundled example. Paths in a file count from that file's folder."""
+    path = spec_path(name) or Path(name)
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"a spec has at most {MAX_BYTES:,} bytes")
+        text = path.read_text(encoding="utf-8-sig")
+        spec = parse_spec(tomllib.loads(text))
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text, as TOML must be: save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        # Quoting the line shows what an editor hides, such as a space that is not one.
+        lines = (
+            text.split("\n")[int(n) - 1] for n in re.findall(r"at line (\d+)", str(error))[-1:]
+        )
+        quoted = "".join(f": {line[:120]!r}" for line in lines)
+        raise InputError(f"{path} is not valid TOML: {error}{quoted}") from error
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+    return spec.with_paths(lambda file: _located(path.parent / Path(file).expanduser()))
+
+
+def _located(file: Path) -> Path:
+    """A stored spec names a bundled rule by a whole path, which an upgrade may have moved."""
+    bundled = file.match("*flow/examples/*.py") and (EXAMPLES / file.name).exists()
+    return EXAMPLES / file.name if bundled and not file.exists() else file
+
+
+def parse_spec(keys: Mapping[str, Any]) -> Spec:
+    try:
+        return Spec.model_validate(keys)
+    except ValidationError as error:
+        # A misspelt key is often the cause of the other faults.
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        raise InputError(_explain(fault)) from None
+
+
+def _explain(fault: Mapping[str, Any]) -> str:
+    if fault["type"] == "value_error":
+        return str(fault["ctx"]["error"])
+    names = [part for part in fault["loc"] if isinstance(part, str)]
+    if fault["type"] == "extra_forbidden":
+        return _explain_unknown(".".join(names[:-1]), names[-1])
+    wanted = fault["msg"].replace("Input should", "it must")
+    if kind := _KINDS.get(fault["type"]):
+        wanted = f"it must be {kind.format(names[0])}"
+    verb = "has" if isinstance(fault["loc"][-1], int) else "is"
+    return f"{'.'.join(names[:2])} {verb} {fault['input']!r}; {wanted}"
+
+
+def _explain_unknown(table: str, key: str) -> str:
+    def place(name: str) -> str:
+        return f"under [{name}]" if name else "at the top"
+
+    homes = {known: name for name, keys in TABLES.items() for known in keys.model_fields}
+    homes |= dict.fromkeys(TABLES[table].model_fields, table)
+    start = f"there is no key {key!r} {place(table)}"
+    close = nearest(key, homes)
+    if close is None:
+        return f"{start}; the keys there are {', '.join(TABLES[table].model_fields)}"
+    if close == key:
+        return f"{start}; it belongs {place(homes[close])}"
+    elsewhere = "" if homes[close] == table else f", {place(homes[close])}"
+    return f"{start}; did you mean {close!r}{elsewhere}?"
