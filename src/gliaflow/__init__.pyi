@@ -1,6 +1,8 @@
 from .brian import to_brian2 as to_brian2
+from .errors import DataWarning as DataWarning
 from .errors import InputError as InputError
 from .errors import LearningError as LearningError
+from .errors import SaturationWarning as SaturationWarning
 from .errors import ToolError as ToolError
 from .estimators.classifier import GliaClassifier as GliaClassifier
 from .estimators.custom import CustomRule as CustomRule

@@ -58,6 +58,7 @@ class GliaEstimator(BaseEstimator, ABC):
     import_report_: dict[str, float] | None = None
 
     host_work: ClassVar[str | None] = None  # why it cannot run with no host, if it cannot
+    row_attributes: ClassVar[tuple[str, ...]] = ()  # they hold the user's rows, or give them away
     _settings: ClassVar[dict[str, Setting]] = {}
     _progress: Progress | None = None
     _untrained = False  # the state holds only starting weights

@@ -10,12 +10,16 @@ from ..saved.archive import Contents, read_archive, write_archive
 from .base import GliaEstimator, fitted_attributes, is_fitted_attribute
 
 
-def save(estimator: GliaEstimator, path: str | Path) -> None:
-    """Write a fitted estimator, with all that it needs to answer and to go on learning."""
+def save(estimator: GliaEstimator, path: str | Path, *, checkpoint: bool = False) -> None:
+    """Write a fitted estimator, with all that it needs to answer and to go on learning.
+
+    Only a `checkpoint` also holds the rows that a stream replays, so it goes on with the same bits.
+    """
     if not (isinstance(estimator, GliaEstimator) and estimator.is_fitted):
         raise InputError(f"only a fitted gliaflow estimator can be saved, not {estimator!r}")
-    parameters = stored_parameters(estimator)
-    write_archive(path, Contents(type(estimator), parameters, fitted_attributes(estimator)))
+    left_out = () if checkpoint else estimator.row_attributes
+    fitted = {k: v for k, v in fitted_attributes(estimator).items() if k not in left_out}
+    write_archive(path, Contents(type(estimator), stored_parameters(estimator), fitted))
 
 
 def load(path: str | Path) -> Any:

@@ -95,7 +95,7 @@ class ResumableEstimator(GliaEstimator):
             digest = _digest(samples, schedule)
             self.unfinished_ = Unfinished(schedule, updates, digest, stored_parameters(self))
             if checkpoints.path is not None:
-                save(self, checkpoints.path)
+                save(self, checkpoints.path, checkpoint=True)
 
         last = fitted_attributes(self), done
         try:
