@@ -3,13 +3,13 @@
 import json
 import math
 import re
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from gliaflow.errors import GliaflowError, InputError, ToolError
+from gliaflow.outputs import make_folder, write_atomically, write_together
 
 from ..hdl.config import CoreConfig
 from .board import Board
@@ -61,10 +61,9 @@ def build_bitstream(
     board = board if baud is None else replace(board, baud=baud)
     plan = plan_build(board, config, design)
     family, out = plan.family, Path(out)
-    out.mkdir(parents=True, exist_ok=True)
+    make_folder(out)
     bitstream = out / f"{board.name}{family.bitstream}"
     log = out / f"{board.name}.log"
-    bitstream.unlink(missing_ok=True)  # if this build fails, an older one must not pass for it
 
     progress(f"Synthesising for {board.name}")
     netlist = plan.netlist()
@@ -74,13 +73,16 @@ def build_bitstream(
         folder = _route(plan, netlist, board, seed)
         result = json.loads((folder / "result.json").read_text())
         if result["fmax_mhz"] > best:
-            best = result["fmax_mhz"]
-            shutil.copyfile(folder / "top.tim", log)
+            best, paths = result["fmax_mhz"], (folder / "top.tim").read_bytes()
         if best >= board.clock_mhz:
-            shutil.copyfile(folder / f"top{family.bitstream}", bitstream)
+            write_together(
+                {bitstream: (folder / f"top{family.bitstream}").read_bytes(), log: paths}
+            )
             return Build(board.name, bitstream, log, board.clock_mhz, board.baud, seed, **result)
         if best < _HOPELESS * board.clock_mhz:
             break
+    bitstream.unlink(missing_ok=True)  # an older one must not pass for this design's
+    write_atomically(log, paths)
     raise TimingError(
         f"the design misses its clock on {board.name}: it reaches {best:.2f} MHz of "
         f"{board.clock_mhz:g}, so there is no bitstream. Choose a slower clock; "

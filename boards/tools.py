@@ -9,7 +9,7 @@ from pathlib import Path
 
 from gliaflow.errors import ToolError
 
-from .cache import cached
+from .cache import cached, check_space
 
 
 @cache
@@ -36,6 +36,7 @@ def run_yowasp(tool: str, arguments: Sequence[object], folder: Path) -> str:
     """Run a tool in a folder, and return what it printed. Paths must be inside the folder."""
     prepare_tool(tool)
     done = _run(tool, arguments, folder)
+    check_space(folder)
     if done.returncode:
         lines = done.stdout.splitlines()
         errors = [line for line in lines if "ERROR" in line] or lines[-20:]

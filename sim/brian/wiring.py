@@ -17,10 +17,12 @@ from typing import Any
 import brian2
 import numpy as np
 from brian2 import NeuronGroup, Synapses, linked_var
+from brian2.devices.device import reset_device
 
 from ...golden_model.formats import Reals
 
 TICK = 1 * brian2.ms
+SCHEDULE = "start", "groups", "thresholds", "synapses", "resets", "end"
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ def wire(
     source = _group("input", copies * (layers[0].weights.shape[1] - 1), inputs, names, clock)
     _schedule(source, inputs, 0)
     network = brian2.Network(source)
+    network.schedule = list(SCHEDULE)  # whatever the user's default is
     for number, layer in enumerate(layers, 1):
         extra = "\ng : 1 (linked)\nfeedback : volt" if layer.plasticity else ""
         size = copies * len(layer.weights)
@@ -79,15 +82,22 @@ def read_weights(network: brian2.Network, number: int, copies: int = 1) -> Reals
 
 @contextmanager
 def on_numpy(seed: int = 0) -> Iterator[None]:
-    """Brian2's target that needs no compiler, seeded. The user's own settings come back after."""
-    target, random = brian2.prefs.codegen.target, brian2.get_device().get_random_state()
-    brian2.prefs.codegen.target = "numpy"
-    brian2.seed(seed)
+    """Brian2 as it comes, on its target that needs no compiler, and seeded.
+
+    The user's own device, preferences and random state come back after.
+    """
+    preferences = dict(brian2.prefs)
+    brian2.set_device("runtime")
+    random = brian2.get_device().get_random_state()
     try:
+        brian2.prefs.reset_to_defaults()
+        brian2.prefs.codegen.target = "numpy"
+        brian2.seed(seed)
         yield
     finally:
-        brian2.prefs.codegen.target = target
         brian2.get_device().set_random_state(random)
+        reset_device()
+        brian2.prefs.update(preferences)
 
 
 def _group(

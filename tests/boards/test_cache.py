@@ -1,8 +1,10 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
+from gliaflow import ToolError
 from gliaflow.boards.cache import cached
 
 
@@ -38,3 +40,23 @@ def test_an_interrupted_build_is_made_again_from_nothing():
 
 def test_other_contents_get_another_folder():
     assert cached("k", "a", print) != cached("k", "b", print)
+
+
+@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("wh")])
+def test_a_file_that_is_lost_or_cut_short_is_made_again(harm):
+    def make(folder):
+        (folder / "simulator.so").write_text("whole")
+
+    harm(cached("k", 1, make) / "simulator.so")
+    assert (cached("k", 1, make) / "simulator.so").read_text() == "whole"
+
+
+def test_a_cache_that_cannot_be_written_serves_what_it_has_and_names_the_cure(monkeypatch):
+    def refused(*_, **__):
+        raise OSError(30, "Read-only file system")
+
+    folder = cached("k", 1, print)
+    monkeypatch.setattr(Path, "mkdir", refused)
+    assert cached("k", 1, print) == folder
+    with pytest.raises(ToolError, match=r"Read-only file system\. Set GLIAFLOW_CACHE"):
+        cached("k", 2, print)

@@ -194,3 +194,29 @@ def test_the_full_form_adds_the_sweep_and_the_front(tmp_path):
     assert table.rms[64, 4000] < table.rms[64, 250] / 2
     front = pd.read_csv(tmp_path / "wavefront.csv")
     assert (front.brian2 - front.core).abs().max() == pytest.approx(result["wavefront_error"], 1e-3)
+
+
+def test_the_users_own_settings_change_nothing_and_are_left_as_they_were(model, monkeypatch):
+    theirs = {
+        "core.network.default_schedule": [
+            "start",
+            "groups",
+            "synapses",
+            "thresholds",
+            "resets",
+            "end",
+        ],
+        "core.default_float_dtype": np.float32,
+    }
+    for name, value in theirs.items():
+        monkeypatch.setitem(brian2.prefs, name, value)
+    assert gliaflow.to_brian2(model).schedule[2:4] == ["thresholds", "synapses"]
+    brian2.set_device("cpp_standalone", build_on_run=False)
+    try:
+        result = compare_brian2(model, X[1400:1404], against="golden", short=True)
+        assert brian2.get_device() is brian2.all_devices["cpp_standalone"]
+        assert not brian2.get_device().build_on_run
+    finally:
+        brian2.set_device("runtime")
+    assert result["passed"] and result["spike_mismatches"] == 0
+    assert {name: brian2.prefs[name] for name in theirs} == theirs

@@ -82,8 +82,18 @@ def test_the_testbench_fails_on_a_wrong_word(folder):
     expected = (folder / "expected.hex").read_text().split()
     expected[40] = f"{int(expected[40], 16) ^ 1:04x}"
     (folder / "expected.hex").write_text("\n".join(expected))
-    printed = run_testbench(folder)
-    assert "word 40 is" in printed and "FAIL" in printed
+    with pytest.raises(subprocess.CalledProcessError) as failed:
+        run_testbench(folder)
+    assert "word 40 is" in failed.value.stdout and "FAIL" in failed.value.stdout
+
+
+def test_a_new_export_replaces_the_last_but_keeps_what_was_edited(saved, folder):
+    names, edit = {path.name for path in folder.iterdir()}, "// my edit"
+    (folder / "gliaflow_core.v").write_text(edit)
+    result = export(saved, "--lanes", 1, "--samples", 3, "--out", folder)
+    assert result.exit_code == 0 and "gliaflow_core.1.v" in result.stderr
+    assert {path.name for path in folder.iterdir()} == names | {"gliaflow_core.1.v"}
+    assert (folder / "gliaflow_core.1.v").read_text() == edit
 
 
 def test_the_description_is_enough_to_frame_a_sample(saved, exported):

@@ -12,6 +12,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import NullFormatter
 
 from ..golden_model.formats import Reals
+from ..outputs import drafting
 from ..sim.brian.plasticity import Changes
 from ..sim.brian.rates import Rates
 from ..sim.brian.trains import Trains
@@ -41,9 +42,11 @@ def publish(out: Path, draw: Callable[[Any, str], Drawing], data: Any, side: str
     name = draw.__name__
     with matplotlib.rc_context(STYLE):
         figure, table = draw(data, side)
-        figure.savefig(out / f"{name}.png")
-        figure.savefig(out / f"{name}.pdf")
-    table.to_csv(out / f"{name}.csv", index=False, float_format="%.6g")
+        for kind in "png", "pdf":
+            with drafting(out / f"{name}.{kind}") as draft:
+                figure.savefig(draft, format=kind)
+    with drafting(out / f"{name}.csv") as draft:
+        table.to_csv(draft, index=False, float_format="%.6g")
     return out / f"{name}.png"
 
 

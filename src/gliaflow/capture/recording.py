@@ -1,8 +1,9 @@
 """Recordings: an .npz file of each load, run and read-back, with what the backend answered."""
 
 import json
-import zlib
+import shutil
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -18,6 +19,8 @@ from ..golden_model.backend import Backend, State
 from ..golden_model.formats import Words
 from ..golden_model.network import Network
 from ..golden_model.program import Program
+from ..outputs import drafting, reporting_writes
+from ..saved.archive import DAMAGE
 from .trace import Load, ReadBack, Run, Step, Trace
 
 VERSION = 1
@@ -25,20 +28,31 @@ _MARK = "gliaflow-recording.json"
 _PROGRAM = TypeAdapter(Program)
 
 
+class _Unused(Exception):
+    pass
+
+
 class Recorder(Backend):
-    """Passes everything on to `backend`, and writes it down as it goes."""
+    """Passes everything on to `backend`, and writes it down as it goes.
+
+    The file changes only at `close`, and only if something was run or read. A recording that was
+    there is added to with `append`, and otherwise set aside. Any other file is refused.
+    """
 
     def __init__(self, backend: Backend, path: Path | str, append: bool = False) -> None:
-        self._backend = backend
-        try:
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            self._file = ZipFile(path, "a" if append else "w", ZIP_DEFLATED, compresslevel=1)
-        except OSError as error:
-            backend.close()
-            raise InputError(f"cannot record to {path}: {error.strerror}") from error
-        if not self._file.namelist():
-            self._file.writestr(_MARK, json.dumps({"version": VERSION}))
-        self._steps = count(len(_step_names(self._file)))
+        self._backend, self._path, self.used = backend, Path(path), False
+        with ExitStack() as stack:
+            stack.callback(backend.close)
+            earlier = has_recording(self._path)
+            stack.enter_context(suppress(_Unused))
+            draft = stack.enter_context(drafting(path, keep_old=earlier and not append))
+            if earlier and append:
+                shutil.copyfile(path, draft)
+            self._file = stack.enter_context(ZipFile(draft, "a", ZIP_DEFLATED, compresslevel=1))
+            if not self._file.namelist():
+                self._file.writestr(_MARK, json.dumps({"version": VERSION}))
+            self._steps = count(len(_step_names(self._file)))
+            self._closing = stack.pop_all()
 
     def load(self, program: Program, state: State) -> None:
         self._backend.load(program, state)
@@ -59,8 +73,9 @@ class Recorder(Backend):
         return state
 
     def close(self) -> None:
-        with self._file:
-            self._backend.close()
+        with self._closing:
+            if not self.used:
+                raise _Unused
 
     def _write_state(self, state: State, **facts: Any) -> None:
         arrays = {f"weights_{index}": w for index, w in enumerate(state.weights)}
@@ -70,16 +85,36 @@ class Recorder(Backend):
     def _write(self, arrays: dict[str, NDArray[Any]], **facts: Any) -> None:
         """The description goes last, so a step that was interrupted does not count."""
         number = f"{next(self._steps):06}"
-        for name, array in arrays.items():
-            with self._file.open(f"{number}.{name}.npy", "w", force_zip64=True) as member:
-                np.save(member, array)
-        self._file.writestr(f"{number}.json", json.dumps(facts))
+        with reporting_writes(self._path):
+            for name, array in arrays.items():
+                with self._file.open(f"{number}.{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array)
+            self._file.writestr(f"{number}.json", json.dumps(facts))
+        self.used |= facts["step"] != "load"
 
 
-def recording(open_one: Callable[[Network], Backend], path: Path | str) -> Callable[..., Backend]:
+def recording(
+    open_one: Callable[[Network], Backend], path: Path | str, append: bool = False
+) -> Callable[..., Backend]:
     """An estimator's `backend` that records all of its fitting and answering in one file."""
-    opened = count()
-    return lambda network: Recorder(open_one(network), path, append=next(opened) > 0)
+    has_recording(Path(path))
+    earlier: Recorder | None = None
+
+    def open_recorder(network: Network) -> Backend:
+        nonlocal append, earlier
+        append |= earlier is not None and earlier.used
+        return (earlier := Recorder(open_one(network), path, append))
+
+    return open_recorder
+
+
+def has_recording(path: Path) -> bool:
+    """Whether there is one at a place to record to. Refuses a file of another kind."""
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    if not is_recording(path):
+        raise InputError(f"{path} is there already, and is no recording; record to another file")
+    return True
 
 
 @dataclass(frozen=True)
@@ -96,7 +131,7 @@ def is_recording(path: Path) -> bool:
                 return False
         with ZipFile(path) as file:
             return _MARK in file.namelist()
-    except BadZipFile as error:
+    except (BadZipFile, NotImplementedError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was cut short: {error}") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
@@ -108,7 +143,7 @@ def read_recording(path: Path) -> Recording:
             if (version := json.loads(file[_MARK])["version"]) > VERSION:
                 raise InputError(f"it has format {version}")
             return _read(file)
-    except (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{path} is damaged, or no recording that this version reads: {error}"
         ) from error

@@ -1,13 +1,16 @@
 """The `gliaflow` command."""
 
 import pkgutil
+import warnings
 from importlib import import_module
 from typing import Any
 
 import click
 
-from ..errors import GliaflowError
+from ..errors import GliaflowError, InputError
 from . import commands
+from .options import note
+from .signals import Terminated, ending_cleanly
 
 
 class Commands(click.Group):
@@ -23,10 +26,19 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with ending_cleanly(), warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: note(f"Note: {message}")
+                return super().invoke(ctx)
+        except Terminated:
+            ctx.exit(Terminated.exit_code)
         except GliaflowError as error:
-            click.echo(f"Error: {error}", err=True)
+            note(f"Error: {error}")
             ctx.exit(error.exit_code)
+        except BrokenPipeError:
+            raise  # click ends quietly
+        except OSError as error:
+            note(f"Error: {error.filename or 'the system says'}: {error.strerror or error}")
+            ctx.exit(InputError.exit_code)
 
 
 @click.group(cls=Commands)

@@ -10,7 +10,7 @@ from tempfile import TemporaryFile
 
 from serial.tools.list_ports import comports
 
-from ..boards.cache import cache_root
+from ..boards.cache import cache_root, reporting_cache_faults
 from ..boards.families import FAMILIES
 from ..boards.flash import HOW_TO_GET, LOADER
 from ..boards.tools import run_yowasp, tool_version
@@ -71,13 +71,9 @@ def likely_ports() -> list[Port]:
 
 
 def _cache() -> str:
-    try:
+    with reporting_cache_faults():
         cache_root().mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=cache_root()).close()
-    except OSError as error:
-        raise ToolError(
-            f"cannot write to {cache_root()} ({error.strerror}); set GLIAFLOW_CACHE"
-        ) from error
     return f"{cache_root()}, {shutil.disk_usage(cache_root()).free / 1e9:.1f} GB free"
 
 

@@ -1,9 +1,11 @@
 """The core as a part of the user's own design: Verilog, load words and test vectors."""
 
+import hashlib
 import json
 import re
 from dataclasses import asdict, is_dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,7 @@ from ..golden_model.program import Entry
 from ..hdl.assembler import Assembler, stream
 from ..hdl.config import CoreConfig
 from ..hdl.verilog import TOP, core_verilog
+from ..outputs import write_together
 
 FILES = {
     "verilog": f"{TOP}.v",
@@ -36,20 +39,33 @@ _HOST_WORK = "scaler", "scalers", "whitening", "classes", "offset", "unit", "cen
 def export_verilog(
     model: GliaEstimator, config: CoreConfig, out: Path, samples: int = 8
 ) -> dict[str, Path]:
-    """Write `FILES` for a fitted model. The vectors run each entry on so many samples."""
+    """Write `FILES` for a fitted model. The vectors run each entry on so many samples.
+
+    A file of one of those names is replaced only if it is as an earlier export left it.
+    """
+    paths = {role: out / name for role, name in FILES.items()}
+    contents = _contents(model, config, samples)
+    untouched = _earlier_digests(paths["description"])
+    others = [p for p in paths.values() if p.is_file() and _digest(p.read_bytes()) not in untouched]
+    write_together({paths[role]: data for role, data in contents.items()}, keep_old=others)
+    return paths
+
+
+def _contents(model: GliaEstimator, config: CoreConfig, samples: int) -> dict[str, bytes]:
     program, rate = model.program_, float(model.stream_rate_)
     state = replace(model.integer_state(), clips=0, clips_by_op={})  # as loading leaves the core
     assembler, rng = Assembler(config, program), np.random.default_rng(0)
-    paths = {role: out / name for role, name in FILES.items()}
 
     stimulus, expected = [], []
-    with Recorder(GoldenModel(), paths["recording"]) as golden:
-        golden.load(program, state)
-        for entry in program.entries:
-            inputs = [_signals(rng, samples, width) for width in entry.inputs or (0,)]
-            stimulus.append(assembler.samples(entry.name, inputs))
-            expected.append(golden.run(entry.name, inputs, rate))
-        golden.state()
+    with TemporaryDirectory() as folder:
+        with Recorder(GoldenModel(), recording := Path(folder, "run.npz")) as golden:
+            golden.load(program, state)
+            for entry in program.entries:
+                inputs = [_signals(rng, samples, width) for width in entry.inputs or (0,)]
+                stimulus.append(assembler.samples(entry.name, inputs))
+                expected.append(golden.run(entry.name, inputs, rate))
+            golden.state()
+        contents = {"recording": recording.read_bytes()}
 
     read_state, state_words = assembler.read_state()
     words = {
@@ -58,13 +74,13 @@ def export_verilog(
         "stimulus": stream(*stimulus),
         "expected": stream(*expected),
     }
-    for role, values in words.items():
-        np.savetxt(paths[role], values, "%04x")
+    texts = {role: "".join(map("{:04x}\n".format, each.tolist())) for role, each in words.items()}
     bench = Template(
         Path(__file__).with_name("testbench.v").read_text(), keep_trailing_newline=True
     )
-    paths["testbench"].write_text(bench.render({role: len(w) for role, w in words.items()}))
-    paths["verilog"].write_text(_with_full_rom(core_verilog(config)))
+    texts["testbench"] = bench.render({role: len(each) for role, each in words.items()})
+    texts["verilog"] = _with_full_rom(core_verilog(config))
+    contents |= {role: text.encode() for role, text in texts.items()}
 
     description = {
         "core": asdict(config),
@@ -73,9 +89,23 @@ def export_verilog(
         "entries": {entry.name: _framing(assembler, entry) for entry in program.entries},
         "state_words": state_words,
         **_scaling(model),
+        "sha256": {FILES[role]: _digest(data) for role, data in contents.items()},
     }
-    paths["description"].write_text(json.dumps(description, indent=2, default=_plain) + "\n")
-    return paths
+    text = json.dumps(description, indent=2, default=_plain) + "\n"
+    return contents | {"description": text.encode()}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _earlier_digests(description: Path) -> list[str]:
+    """Those of the files that an earlier export wrote, if one did."""
+    try:
+        text = description.read_bytes()
+        return [_digest(text), *json.loads(text)["sha256"].values()]
+    except (OSError, ValueError, LookupError, TypeError):
+        return []
 
 
 def _with_full_rom(verilog: str) -> str:

@@ -1,5 +1,6 @@
 // Sends load.hex and stimulus.hex to the core, with stalls on both sides, and checks its answers
 // against expected.hex. It writes them to answers.hex, and ends by printing PASS or FAIL.
+// A failure is also fatal, so that a script sees it in the simulator's exit code.
 module testbench;
     localparam LOAD = {{ load }}, STIMULUS = {{ stimulus }}, EXPECTED = {{ expected }};
     localparam PATIENCE = 1 << 22;  // cycles in which no word moves
@@ -44,9 +45,12 @@ module testbench;
         end
 
         if ((sent == LOAD + STIMULUS && idle && quiet > 64) || quiet > PATIENCE) begin
-            if (wrong == 0 && heard == EXPECTED) $display("PASS: %0d words", heard);
-            else $display("FAIL: %0d of %0d words came, %0d of them wrong", heard, EXPECTED, wrong);
             $fclose(log);
+            if (wrong == 0 && heard == EXPECTED) $display("PASS: %0d words", heard);
+            else begin
+                $display("FAIL: %0d of %0d words came, %0d of them wrong", heard, EXPECTED, wrong);
+                $fatal(1);
+            end
             $finish;
         end
     end

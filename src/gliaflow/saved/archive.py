@@ -2,6 +2,7 @@
 
 import io
 import json
+import lzma
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -9,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, fields, is_dataclass
 from enum import Enum
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -57,7 +59,7 @@ def read_archive(path: str | Path) -> Iterator[Contents]:
                 yield _read(zipfile.ZipFile(file))
             except _Newer:
                 raise InputError(f"{path} was saved by a newer gliaflow: upgrade") from None
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 raise InputError(f"{path} is damaged, or not a gliaflow model: {error}") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
@@ -67,8 +69,10 @@ class _Newer(Exception):
     pass
 
 
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+# What reading a damaged zip of JSON and NumPy arrays can raise.
+DAMAGE = (
+    *(zipfile.BadZipFile, lzma.LZMAError, TokenError, SyntaxError),
+    *(zlib.error, EOFError, OSError, RuntimeError, MemoryError),
     *(ValueError, TypeError, LookupError, AttributeError, ArithmeticError),
 )
 

@@ -48,7 +48,6 @@ def build(
     """
     from ...boards.build import build_bitstream
     from ...boards.catalogue import DEFAULT_BOARD, core_for, find_board
-    from ...outputs import make_folder
 
     if standalone and source is None:
         raise InputError("--standalone needs the model to build in: a saved model or a spec")
@@ -74,7 +73,6 @@ def build(
 
         config, design = standalone_design(job.fitted(), found, step)
         baud = baud or design.baud
-    make_folder(out)
     built = build_bitstream(found, config, out, baud, design, progress=note)
     if built.baud > found.baud and not found.uart_pins:
         note(f"Note: the USB bridge of {found.name} is only known to reach {found.baud:,} baud")
