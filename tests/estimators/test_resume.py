@@ -59,6 +59,7 @@ def assert_same(one, other):
     ("model", "data"),
     [
         (GliaClassifier((8,)), (X, Y)),
+        (GliaClassifier((8,), class_weight={0: 3}), (X, Y)),
         (GliaClassifier((8,), backend="float", warm_start=True), (X, Y)),
         (gliaflow.GliaRegressor((8,)), (X[:, :2], X[:, 2:])),
         (gliaflow.SpikingClassifier((8,), epochs=20), (X, Y)),

@@ -144,6 +144,10 @@ def test_warm_start_goes_on_and_refuses_another_network():
         {"learning_rate": [0.1, np.nan]},
         {"beta": 8},
         {"weight_bits": True},
+        {"class_weight": "even"},
+        {"class_weight": {0: -1}},
+        {"class_weight": {"0": 2}},
+        {"class_weight": {0: 0, 1: 0, 2: 0}},
         {"weight_fraction": 3},
         {"random_state": -1},
         {"backend": "goldn"},
@@ -169,3 +173,12 @@ def test_a_refused_fit_keeps_the_earlier_model():
         with pytest.raises(InputError):
             call()
         assert np.array_equal(model.set_params(backend="golden").predict_proba(X), before)
+
+
+@pytest.mark.parametrize("weights", ["balanced", {"rare": 19}], ids=str)
+def test_class_weights_set_the_prior(weights):
+    y = np.repeat(["rare", "usual"], [200, 3800])
+    X = np.repeat([1, 0, 1, 0], [150, 50, 950, 2850])[:, None]
+    for given, chance in (None, 150 / 1100), (weights, 0.75):
+        model = GliaClassifier((8,), epochs=10, class_weight=given, random_state=0).fit(X, y)
+        assert model.predict_proba([[1]])[0, 0] == pytest.approx(chance, abs=0.04)

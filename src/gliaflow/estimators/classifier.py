@@ -1,6 +1,6 @@
 """A classifier that learns one sample at a time, as the chip does."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -17,6 +17,7 @@ from ..boards.catalogue import BoardChoice
 from ..data.limits import MAX_CLASSES
 from ..errors import InputError
 from ..golden_model.formats import ONE, Reals, Words
+from ..wording import suggest
 from .schedule import BATCH, Rows
 from .supervised import SupervisedEstimator
 
@@ -50,6 +51,8 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         The bits of a weight, from 8 to 16.
     weight_fraction : int or None, default=None
         How many of them follow the point. By default weights span ±4, or ±8 at 16 bits.
+    class_weight : dict, "balanced" or None, default=None
+        Rows are drawn in proportion to their class's weight. "balanced" draws all classes alike.
     warm_start : bool, default=False
         Whether `fit` goes on from the present weights and scaling.
     backend : str or callable, default="golden"
@@ -96,6 +99,7 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         beta: float = 1.0,
         weight_bits: int = 16,
         weight_fraction: int | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         warm_start: bool = False,
         backend: BackendChoice = "golden",
         board: BoardChoice = "icebreaker",
@@ -109,6 +113,7 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         self.beta = beta
         self.weight_bits = weight_bits
         self.weight_fraction = weight_fraction
+        self.class_weight = class_weight
         self.warm_start = warm_start
         self.backend = backend
         self.board = board
@@ -167,6 +172,30 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
             )
         return labels
 
+    def _class_weights(self, shares: Reals) -> Reals:
+        """Each class's weight, given its share of the rows."""
+        if isinstance(self.class_weight, str):
+            return np.divide(1, shares, out=np.ones(len(shares)), where=shares > 0)
+        given, classes = self.class_weight or {}, self.classes_.tolist()
+        # As in scikit-learn, a fold may lack a class, so long as every class that it has is named.
+        if (unknown := given.keys() - set(classes)) and set(classes) - given.keys():
+            label = min(unknown, key=str)
+            raise InputError(
+                f"class_weight names {label!r}, which is no class; "
+                f"{suggest(repr(label), map(repr, classes))}"
+            )
+        weights = np.array([given.get(label, 1) for label in classes], np.float64)
+        if not weights.any():
+            raise InputError("class_weight is 0 for every class")
+        return weights
+
+    def _row_weights(self, y: NDArray[Any]) -> Reals | None:
+        if self.class_weight is None:
+            return None
+        labels = self._labels(y)
+        weights = self._class_weights(np.bincount(labels, minlength=len(self.classes_)) / len(y))
+        return weights[labels] / weights.max() + 1e-12  # rows that all weigh 0 weigh alike
+
     def _targets(self, y: NDArray[Any]) -> Callable[[Rows], Words]:
         labels, count = self._labels(y), len(self.classes_)
         targets = np.full((count, count), min(TARGET_OFF, 10 * TARGET_OFF // count), np.int16)
@@ -174,7 +203,7 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         return lambda rows: targets.take(labels[rows], axis=0)
 
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
-        return float(np.mean(outputs.argmax(axis=1) == self._labels(y)))
+        return float(np.average(outputs.argmax(axis=1) == self._labels(y), 0, self._row_weights(y)))
 
     def _carry_on(self, X: NDArray[Any], y: NDArray[Any]) -> None:
         self._labels(y)

@@ -29,6 +29,13 @@ def in_batches(count: int) -> Iterator[Rows]:
     return (np.arange(start, min(start + BATCH, count)) for start in range(0, count, BATCH))
 
 
+def drawn(weights: NDArray[np.float64], count: int, rng: np.random.Generator) -> Rows:
+    """Stratified draws, in rising order: each row comes about as often as its weight asks."""
+    ends = np.cumsum(weights)
+    places = (np.arange(count) + rng.random(count)) * (ends[-1] / count)
+    return np.searchsorted(ends[:-1], places, "right")
+
+
 @dataclass(frozen=True)
 class Schedule:
     """A pure function of its fields, so a run can be taken up again at any update."""
@@ -37,6 +44,7 @@ class Schedule:
     epochs: int
     rates: tuple[float, ...]  # Δt for each equal share of the updates
     seed: int | None  # None keeps the rows in order
+    weights: NDArray[np.float64] | None = None  # an epoch draws each row in proportion to these
 
     @property
     def updates(self) -> int:
@@ -60,6 +68,9 @@ class Schedule:
 
     def _round(self, number: int, epochs: int) -> Rows:
         order = np.tile(np.arange(self.rows), (epochs, 1))
-        if self.seed is not None:
-            order = np.random.default_rng([self.seed, number]).permuted(order, axis=1)
-        return order.ravel()
+        if self.seed is None:
+            return order.ravel()
+        rng = np.random.default_rng([self.seed, number])
+        if self.weights is not None:
+            order = np.array([drawn(self.weights, self.rows, rng) for _ in range(epochs)])
+        return rng.permuted(order, axis=1).ravel()

@@ -67,6 +67,10 @@ def list_of(item: Setting, wanted: str, least: int = 0) -> Setting:
 
 
 _RATE = Setting(lambda rate: number(0, 1.999).allows(rate) and rate > 0, "above 0 and below 2")
+_WEIGHTS = Setting(
+    lambda given: isinstance(given, dict) and all(map(number(0).allows, given.values())),
+    "a dict from labels to weights of at least 0",
+)
 
 COMMON = {
     "hidden": list_of(whole(1), "a list of layer widths, such as [64] or [32, 16]"),
@@ -75,6 +79,7 @@ COMMON = {
     "beta": number(0.125, 4),
     "weight_bits": whole(8, 16),
     "weight_fraction": optional(whole(0)),
+    "class_weight": optional(one_of("balanced") | _WEIGHTS),
     "warm_start": instance((bool, np.bool_), "True or False"),
     "backend": instance(str, "a backend's name or a serial port") | Setting(callable, "a function"),
     "board": instance((str, Board), "a board's name or a Board"),

@@ -1,6 +1,6 @@
 """A classifier that learns from spikes, and answers in spikes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -65,6 +65,8 @@ class SpikingClassifier(GliaClassifier):
         The bits of a weight, from 8 to 16.
     weight_fraction : int or None, default=None
         How many of them follow the point. By default weights span ±4, or ±8 at 16 bits.
+    class_weight : dict, "balanced" or None, default=None
+        Rows are drawn in proportion to their class's weight. "balanced" draws all classes alike.
     warm_start : bool, default=False
         Whether `fit` goes on from the present weights and scaling.
     backend : str or callable, default="golden"
@@ -119,6 +121,7 @@ class SpikingClassifier(GliaClassifier):
         beta: float = 1.0,
         weight_bits: int = 16,
         weight_fraction: int | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
         warm_start: bool = False,
         backend: BackendChoice = "golden",
         board: BoardChoice = "icebreaker",
@@ -133,6 +136,7 @@ class SpikingClassifier(GliaClassifier):
         self.beta = beta
         self.weight_bits = weight_bits
         self.weight_fraction = weight_fraction
+        self.class_weight = class_weight
         self.warm_start = warm_start
         self.backend = backend
         self.board = board

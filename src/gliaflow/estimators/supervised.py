@@ -57,12 +57,18 @@ class SupervisedEstimator(TableEstimator):
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
         """An accuracy or an R²."""
 
+    def _row_weights(self, y: NDArray[Any]) -> Reals | None:
+        """How often each row is to be drawn, unless all are alike."""
+        return None
+
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from an array, or from a DataFrame that may have text and missing cells."""
         with self._unchanged_unless_it_learns():
             X, y = self._get_ready(X, y, fresh=not (self.is_fitted and self.warm_start))
             self.epochs_, self.stats_ = int(self.epochs or self._choose_epochs(X, y)), None
-            schedule = Schedule(len(X), self.epochs_, self._rates(), self.seed_)
+            schedule = Schedule(
+                len(X), self.epochs_, self._rates(), self.seed_, self._row_weights(y)
+            )
             return self._fit_schedule((X, y), schedule)
 
     def fit_further(self, *data: Any) -> Self:
@@ -92,7 +98,8 @@ class SupervisedEstimator(TableEstimator):
                 self._follow_stream(self.stats_ + ColumnStats.of(X), y)
             if self.stats_ is not None and self.stats_.rows >= SETTLED and self._all_vary():
                 self.stats_ = None
-            schedule = Schedule(len(X), 1, (self._stream_rate(),), self.seed_ + self.updates_)
+            rates, seed = (self._stream_rate(),), self.seed_ + self.updates_
+            schedule = Schedule(len(X), 1, rates, seed, self._row_weights(y))
             self._learn_more(self._samples((X, y)), schedule)
         return self
 
@@ -198,7 +205,8 @@ class SupervisedEstimator(TableEstimator):
         def trial(epochs: int, learnt: Rows, held_out: Rows) -> float:
             twin = copy(self).set_params(backend="golden")
             twin._progress = None
-            schedule = Schedule(len(learnt), epochs, self._rates(), self.seed_)
+            weights = self._row_weights(y[learnt])
+            schedule = Schedule(len(learnt), epochs, self._rates(), self.seed_, weights)
             try:
                 twin._learn_more(twin._samples((X[learnt], y[learnt]), epochs), schedule)
             except LearningError:
