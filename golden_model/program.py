@@ -6,7 +6,8 @@ from typing import Literal
 
 from gliaflow.errors import InputError
 
-from .formats import HIGHEST, LOWEST, ONE, SIGNAL, Format, step_word
+from .formats import HIGHEST, LOWEST, ONE, SIGNAL, STEP_FRACTION, Format, step_word
+from .listing import bracketed, printable, product, table
 
 MAX_INPUTS = 3
 MAX_WIDTH = 1 << 16  # the dither tells this many columns apart
@@ -57,6 +58,14 @@ class Vector:
         ends = min(self.at + self.size, other.at + other.size)
         return self.space == other.space and max(self.at, other.at) < ends
 
+    def __str__(self) -> str:
+        if self.space == Space.CONSTANT:
+            return f"{self.at / ONE:.5g}"
+        name = "m" if self.space == Space.MEMORY else f"x{self.space:d}"
+        return (
+            f"{name}[{self.at}]" if self.size == 1 else f"{name}[{self.at}:{self.at + self.size}]"
+        )
+
 
 ZERO = Vector(Space.CONSTANT, 0)
 UNIT = Vector(Space.CONSTANT, ONE)
@@ -100,6 +109,27 @@ class Op:
     def b_at(self, rate: float) -> Vector:
         return Vector(Space.CONSTANT, step_word(rate * self.share)) if self.share else self.b
 
+    def __str__(self) -> str:
+        a, b, c, w = str(self.a), str(self.b), str(self.c), f"W{self.matrix}"
+        a = f"slope({a})" if self.slope else a
+        with_bias = f"[{c}, {self.bias:d}]"
+        match self.kind:
+            case Kind.UPDATE:
+                fixed = f"{self.b.at / 2**STEP_FRACTION:.5g}"
+                step = product(f"{self.share:.3g}", "dt") if self.share else fixed
+                change = f"outer({a}, {product(step, with_bias)})"
+                return f"{w} += diagonal({change})" if self.diagonal else f"{w} += {change}"
+            case Kind.MULTIPLY_ADD:
+                value = (a if self.slope else product(a, b)) + (f" + {c}" if self.c != ZERO else "")
+                value = f"dither({value})" if self.dither else value
+            case Kind.FORWARD:
+                value = product(a, f"{w} @ {bracketed(product(b, with_bias))}")
+            case Kind.BACKWARD:
+                value = product(a, f"{w}.T @ {bracketed(product(b, c))}")
+        if self.function != Function.IDENTITY:
+            value = f"{self.function.name.lower()}({value})"
+        return f"{self.out} = {value}" + ", sent" * self.send
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -113,6 +143,14 @@ class Entry:
     def sent(self) -> int:
         """How many words answer one sample."""
         return sum(op.out.size for op in self.ops if op.send)
+
+    @property
+    def signature(self) -> str:
+        inputs = (
+            f"x{index}[{width}]" + " sparse" * self.is_sparse(index)
+            for index, width in enumerate(self.inputs)
+        )
+        return f"{printable(self.name)}({', '.join(inputs)}) sends {self.sent}"
 
     def is_sparse(self, index: int) -> bool:
         """Whether an input only ever feeds whole matrices, so that its zeros can be dropped."""
@@ -152,6 +190,23 @@ class Program:
             for op in entry.ops:
                 if fault := self._fault(entry, op):
                     raise InputError(f"operation {op.name!r} of entry {entry.name!r}: {fault}")
+
+    def __str__(self) -> str:
+        """The instructions, numbered as in the core. docs/core.md explains the notation."""
+        parts, first = [self.declarations()], 0
+        for entry in self.entries:
+            rows = ((number, op.name, op) for number, op in enumerate(entry.ops, first))
+            parts.append(f"{entry.signature}\n{table(rows, '><<')}")
+            first += len(entry.ops)
+        return "\n\n".join(parts)
+
+    def declarations(self) -> str:
+        rows = [
+            (f"W{index}", f"{matrix.rows} x ({matrix.columns} + 1)", matrix.name)
+            for index, matrix in enumerate(self.matrices)
+        ]
+        heading = f"{self.weight_count:,} weights of {self.weight_format.bits} bits"
+        return f"{heading}\n{table([*rows, ('m', self.memory, 'vector memory')], '<<<')}"
 
     @property
     def weight_count(self) -> int:

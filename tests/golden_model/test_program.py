@@ -4,7 +4,7 @@ import pytest
 
 from gliaflow import InputError
 from gliaflow.golden_model.builder import ProgramBuilder
-from gliaflow.golden_model.program import Space, Vector
+from gliaflow.golden_model.program import Entry, Function, Kind, Matrix, Op, Program, Space, Vector
 from gliaflow.golden_model.rules.supervised import Supervised
 
 
@@ -61,3 +61,29 @@ def test_a_program_from_a_file_cannot_reach_outside_its_memory():
     program = Supervised((4, 3, 2)).program()
     with pytest.raises(InputError, match="outside"):
         replace(program, memory=program.memory - 1)
+
+
+def test_a_program_prints_as_its_instructions():
+    lines = [" ".join(line.split()) for line in str(Supervised((4, 3, 2)).program()).splitlines()]
+    assert lines[:2] == ["23 weights of 16 bits", "W0 3 x (4 + 1) layer 1"]
+    assert lines[5:9] == [
+        "learn(x0[4] sparse, x1[2]) sends 2",
+        "0 layer 1 forward m[0:3] = sigmoid(W0 @ [x0[0:4], 1])",
+        "1 layer 2 forward m[3:5] = sigmoid(W1 @ [m[0:3], 1]), sent",
+        "2 output glia m[5:7] = m[3:5] * -1 + x1[0:2]",
+    ]
+    assert lines[9] == "3 layer 2 backward m[7:10] = slope(m[0:3]) * W1.T @ m[5:7]"
+    assert lines[11] == "5 layer 1 update W0 += outer(m[7:10], dt * [x0[0:4], 1])"
+    assert lines[-1].startswith("7 layer 2 forward")  # the numbers go on from entry to entry
+
+
+def test_a_listing_shows_every_flag_and_keeps_names_on_their_lines():
+    x, half = Vector(Space.INPUT_0, 0, 4), Vector(Space.CONSTANT, 2048)
+    out = Vector(Space.MEMORY, 0, 4)
+    update = Op(Kind.UPDATE, "two\nlines", x, half, x, bias=False, diagonal=True)
+    noisy = Op(Kind.MULTIPLY_ADD, "", x, half, x[1], out, function=Function.STEP, dither=True)
+    assert str(update) == "W0 += diagonal(outer(x0[0:4], 0.125 * [x0[0:4], 0]))"
+    assert str(noisy) == "m[0:4] = step(dither(x0[0:4] * 0.5 + x0[1]))"
+    program = Program((Matrix("w", 4, 4),), (Entry("learn", (4,), (update,)),), 4)
+    assert r"two\nlines" in str(program)
+    assert repr(program).startswith("Program(matrices=")
