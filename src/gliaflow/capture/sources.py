@@ -1,6 +1,5 @@
 """From a file of the user's data to what the hardware was asked."""
 
-from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
 
@@ -10,34 +9,18 @@ from ..data.layout import Layout
 from ..data.names import column_key, match
 from ..errors import InputError
 from ..estimators.base import GliaEstimator
-from ..golden_model.backend import State
 from ..golden_model.formats import HIGHEST, LOWEST, Words
-from ..golden_model.integer import GoldenModel
-from ..golden_model.program import Program
 from ..jobs.tasks import task_of
 from ..jobs.tasks.tables import Reading
 from ..standalone.image import ENTRY
 from ..standalone.models import image_of
-from .trace import Load, Run, Step, Trace
-
-
-class _Listener(GoldenModel):
-    def __init__(self, steps: list[Step]) -> None:
-        self._steps = steps
-
-    def load(self, program: Program, state: State) -> None:
-        self._steps.append(Load(program, state))
-        super().load(program, state)
-
-    def run(self, entry: str, inputs: Sequence[Words], rate: float = 0.0) -> Words:
-        self._steps.append(Run(entry, [x.copy() for x in inputs], rate))
-        return super().run(entry, inputs, rate)
+from .trace import Listener, Load, Run, Step, Trace
 
 
 def answering(model: GliaEstimator, path: Path) -> Trace:
     """What `predict` asks of a backend for this file."""
     steps: list[Step] = []
-    twin = copy(model).set_params(backend=lambda network: _Listener(steps))
+    twin = copy(model).set_params(backend=lambda network: Listener(steps))
     task = task_of(twin)
     task.answer(twin, task.query(twin, [str(path)], Layout()).inputs)
     return Trace(steps)

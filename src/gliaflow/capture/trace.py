@@ -38,6 +38,21 @@ class ReadBack:
 Step = Load | Run | ReadBack
 
 
+class Listener(GoldenModel):
+    """The golden model, which adds what it is asked to `steps`."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self.steps = steps
+
+    def load(self, program: Program, state: State) -> None:
+        self.steps.append(Load(program, state))
+        super().load(program, state)
+
+    def run(self, entry: str, inputs: Sequence[Words], rate: float = 0.0) -> Words:
+        self.steps.append(Run(entry, [x.copy() for x in inputs], rate))
+        return super().run(entry, inputs, rate)
+
+
 @dataclass(frozen=True)
 class Trace:
     """Steps that begin with a load. Its samples are numbered from 0, across all of its runs."""
