@@ -4,10 +4,11 @@ import json
 import re
 from functools import cache
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from gliaflow.boards.selftest import _Checks, selftest
+from gliaflow.boards.selftest import all_checks, selftest
 from gliaflow.cli import main
 from gliaflow.golden_model.formats import Format
 from gliaflow.hdl.config import CoreConfig
@@ -92,7 +93,8 @@ def test_a_multiplier_that_is_off_by_less_than_a_kept_bit_is_found(monkeypatch, 
     ],
 )
 def test_the_checks_fit_any_core_and_fill_it(config):
-    programs = [check.program for check in _Checks(config, 0)]
+    rng = np.random.default_rng(0)
+    programs = [each.program for check in all_checks().values() for each in check(rng, config)]
     assert [config.shortage(program) for program in programs] == [None] * len(programs)
     assert max(program.weight_count for program in programs) == config.weights
     assert max(program.memory for program in programs) == config.memory
