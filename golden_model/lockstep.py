@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from .backend import Backend, State
 from .formats import Words
 from .integer import GoldenModel
-from .program import Entry, Kind, Op, Program
+from .program import Entry, Kind, Program
 
 # Reading the state back is slow on a UART. Unasked, it is read once this many words of samples
 # have piled up, which also bounds what is kept for a replay.
@@ -28,18 +28,22 @@ class Mismatch:
     operation: str | None = None
     layer: str | None = None
     isolated: bool = False  # it repeats when this one sample runs alone, from an agreed state
+    instruction: int | None = None  # the operation's number, counted through all the entries
 
-    def __str__(self) -> str:
+    @property
+    def evidence(self) -> str:
         where = ["after loading" if self.sample is None else f"sample {self.sample}"]
         if self.operation:
             where.append(f"operation {self.operation!r}")
         elif self.layer:
             where.append(self.layer)
         where.append(f"{self.place}{list(self.element) or ''}")
-        text = f"{', '.join(where)}: the golden model has {self.expected}, not {self.actual}"
+        return f"{', '.join(where)}: the golden model has {self.expected}, not {self.actual}"
+
+    def __str__(self) -> str:
         if self.isolated or self.sample is None:
-            return text
-        return f"{text} (first seen there; it was not repeated with that sample alone)"
+            return self.evidence
+        return f"{self.evidence} (first seen there; it was not repeated with that sample alone)"
 
 
 def _first_difference(place: str, expected: Any, actual: Any) -> Mismatch | None:
@@ -49,9 +53,11 @@ def _first_difference(place: str, expected: Any, actual: Any) -> Mismatch | None
     return None
 
 
-def _blame(found: Mismatch, program: Program, op: Op) -> Mismatch:
+def _blame(found: Mismatch, program: Program, entry: Entry, index: int) -> Mismatch:
+    op, earlier = entry.ops[index], program.entries[: program.entries.index(entry)]
     layer = None if op.kind == Kind.MULTIPLY_ADD else program.matrices[op.matrix].name
-    return replace(found, operation=op.name, layer=found.layer or layer)
+    number = sum(len(each.ops) for each in earlier) + index
+    return replace(found, operation=op.name, layer=found.layer or layer, instruction=number)
 
 
 def compare_outputs(
@@ -61,11 +67,10 @@ def compare_outputs(
     if not (found := _first_difference("output", expected, actual)):
         return None
     row, word = found.element
-    for op in (op for op in program.entry(entry).ops if op.send):
-        if word < op.out.size:
-            break
-        word -= op.out.size
-    return _blame(replace(found, sample=start + row, element=(word,)), program, op)
+    chosen, index = program.entry(entry), 0
+    while word >= (sent := chosen.ops[index].out.size * chosen.ops[index].send):
+        word, index = word - sent, index + 1
+    return _blame(replace(found, sample=start + row, element=(word,)), program, chosen, index)
 
 
 def compare_states(program: Program, expected: State, actual: State) -> Mismatch | None:
@@ -89,12 +94,22 @@ class _Run:
     rate: float
 
 
+@dataclass(frozen=True)
+class Replay:
+    """The least that shows an isolated mismatch: one sample, and its entry up to the operation."""
+
+    program: Program
+    state: State
+    run: _Run
+
+
 class _Search:
     """Replays a journal of runs from the last agreed state. It overwrites the backend's state."""
 
     def __init__(self, other: Backend, program: Program, journal: list[_Run]) -> None:
         self._golden, self._other = GoldenModel(), other
         self._program, self._journal = program, journal
+        self.replay: Replay | None = None
 
     def narrow(self, found: Mismatch, agreed: State) -> Mismatch:
         """Halve the samples under suspicion: about log2(samples) loads and read-backs."""
@@ -125,7 +140,8 @@ class _Search:
                     and 0 <= found.element[0] - op.out.at < op.out.size
                 ):
                     found = replace(found, place="output", element=(found.element[0] - op.out.at,))
-                return _blame(replace(found, isolated=True), program, op)
+                self.replay = Replay(program, agreed, run)
+                return _blame(replace(found, isolated=True), program, cut, count - 1)
         return None
 
     def _runs(self, start: int, stop: int) -> Iterator[_Run]:
@@ -164,6 +180,7 @@ class Lockstep(Backend):
         self.samples = 0
         self.mismatches = 0
         self.first: Mismatch | None = None
+        self.replay: Replay | None = None  # of `first`, if it was isolated
         self._search = search
         self._golden = GoldenModel()
         self._journal: list[_Run] = []  # the runs since the state `_agreed`
@@ -225,6 +242,7 @@ class Lockstep(Backend):
             reached = self.other.state()
             search = _Search(self.other, self._program, self._journal)
             self.first = search.narrow(found, self._agreed)
+            self.replay = search.replay
             try:
                 reached.check(self._program)
             except ValueError:  # so wrong that it cannot be loaded

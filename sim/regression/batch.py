@@ -14,8 +14,33 @@ class Batch:
     numbers: tuple[int, ...]
     simulator: str = "verilator"
     program: Program | None = None
+    cores: int = 1  # how many take turns, which decides what a directed case's number means
+    coverage: bool = False  # count Verilator's line coverage, which trebles a cycle's cost
     mutants: tuple[int, ...] = ()  # each is switched on in turn, and run until its first failure
-    window: tuple[int, int] | None = None  # the cycles to record as a waveform
+    explained: int | None = None  # the case whose failure is traced to its very cycle
+    windows: tuple[range, ...] = ()  # that case's cycles to record as a waveform
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a failure is, as far as that applies. Cycles count from the start of its case."""
+
+    cycle: int | None = None  # in which it first showed at the core's ports
+    instruction: int | None = None
+    lane: int | None = None
+    memory: str | None = None
+    address: int | None = None
+    replay_cycle: int | None = None  # in which a replay of the one sample makes the wrong word
+
+    def __str__(self) -> str:
+        parts = (
+            (self.cycle, "cycle {} at the ports"),
+            (self.replay_cycle, "cycle {} in the replay"),
+            (self.instruction, "instruction {}"),
+            (self.lane, "lane {}"),
+            (self.address, f"address {{}} of the {self.memory}"),
+        )
+        return ", ".join(text.format(value) for value, text in parts if value is not None)
 
 
 @dataclass(frozen=True)
@@ -27,7 +52,7 @@ class Outcome:
     config: CoreConfig | None = None
     bins: frozenset[str] = frozenset()
     cycles: int = 0
-    window: tuple[int, int] | None = None  # the cycles that show the failure
+    place: Place = Place()
     mutant: int = 0
 
 

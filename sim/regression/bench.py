@@ -1,5 +1,6 @@
 """The cocotb test. It runs inside the simulator, in a folder that holds its batch."""
 
+import gc
 import pickle
 from dataclasses import replace
 from functools import cache
@@ -9,88 +10,115 @@ from typing import Any
 import cocotb
 import numpy as np
 from cocotb.task import bridge
+from cocotb.triggers import Timer
 
 from gliaflow.errors import GliaflowError
 
 from ...golden_model.backend import State
+from ...golden_model.lockstep import Lockstep
 from ...golden_model.program import Kind
 from ...hdl.assembler import header, stream
+from ...hdl.config import CoreConfig
 from ...hdl.isa import Command
-from .batch import Batch, Outcome
-from .cases import Case, make_case
+from .batch import Batch, Outcome, Place
+from .cases import Case, directed_case, make_case
 from .coverage import bins_of
-from .drivers import CoreFault, HarnessDriver
-from .scoreboard import Scoreboard
-from .stimulus import Stalls
+from .diagnosis import diagnose
+from .drivers import CoreFault
+from .harness import HarnessDriver, RecordingDriver
+from .reach import memories_reached
 
 
 @cocotb.test()
 async def regression(dut: Any) -> None:
     batch: Batch = pickle.loads(Path("batch.pickle").read_bytes())
-    driver = HarnessDriver(dut)
-    with Path("outcomes.pickle").open("wb", buffering=0) as file:
-        for mutant in batch.mutants or (0,):
-            for number in batch.numbers:
-                outcome = replace(await _outcome(driver, batch, number, mutant), mutant=mutant)
-                pickle.dump(outcome, file)
-                if outcome.kind and batch.mutants:
-                    break
+    gc.freeze()  # or each full collection walks through all that was imported
+    await Timer(1, "ns")  # until the harness has its initial values
+    await bridge(_Bench(dut, batch).run)()
 
 
-_make_case = cache(make_case)  # each mutant meets the same cases
+class _Bench:
+    def __init__(self, dut: Any, batch: Batch) -> None:
+        self._batch = batch
+        self._driver = RecordingDriver(dut) if batch.windows else HarnessDriver(dut)
+        self._parts = cache(self._make) if batch.mutants else self._make
+
+    def run(self) -> None:
+        with Path("outcomes.pickle").open("wb", buffering=0) as file:
+            for mutant in self._batch.mutants or (0,):
+                for number in self._batch.numbers:
+                    pickle.dump(outcome := self._outcome(number, mutant), file)
+                    if outcome.kind and self._batch.mutants:
+                        break
+
+    def _make(self, number: int, config: CoreConfig) -> list[Case]:
+        batch = self._batch
+        if number < 0:
+            return directed_case(batch.seed, number, batch.cores, config)
+        return [make_case(batch.seed, number, config, batch.program)]
+
+    def _outcome(self, number: int, mutant: int) -> Outcome:
+        batch, driver = self._batch, self._driver
+        outcome, explained = Outcome(number, mutant=mutant), number == batch.explained
+        try:
+            config = driver.begin(mutant, batch.windows if explained else ())
+            if batch.config not in (None, config):
+                raise CoreFault("mismatch", f"the core describes itself as {config}")
+            parts = self._parts(number, config)
+            outcome = replace(outcome, theme=parts[0].theme, config=config)
+            for case in parts:
+                final = _play(case, driver, both := Lockstep(driver, search=False))
+                if both.first and batch.mutants:
+                    raise CoreFault("mismatch", both.first.evidence)
+                if both.first:
+                    message, place = diagnose(driver, case, both.first, explained)
+                    return replace(outcome, kind="mismatch", message=message, place=place)
+        except (CoreFault, GliaflowError) as error:
+            fault = error if isinstance(error, CoreFault) else CoreFault("mismatch", str(error))
+            place = Place(driver.clock() if fault.cycle is None else fault.cycle)
+            return replace(outcome, kind=fault.kind, message=str(fault), place=place)
+        if batch.mutants:
+            bins = set()
+        elif number < 0:
+            bins = memories_reached(case.theme, [part.stimulus for part in parts], config)
+        else:
+            assert final
+            bins = bins_of(case, config, final) | driver.events
+        return replace(outcome, bins=frozenset(bins), cycles=driver.clock())
 
 
-async def _outcome(driver: HarnessDriver, batch: Batch, number: int, mutant: int) -> Outcome:
-    driver.dut.mutant.value = 0  # a mutant's reset need not clear up after the one before
-    await driver.reset(32)
-    driver.dut.mutant.value = mutant
-    driver.begin(Stalls())
-    outcome, began = Outcome(number), driver.clock()
-    scoreboard = Scoreboard(driver, search=not batch.mutants)
-    try:
-        config = await bridge(driver.identify)()
-        if batch.config not in (None, config):
-            raise CoreFault("mismatch", f"the core describes itself as {config}")
-        case = _make_case(batch.seed, number, config, batch.program)
-        outcome = replace(outcome, theme=case.theme, config=config)
-        final = await _play(case, driver, scoreboard)
-    except (CoreFault, GliaflowError) as fault:
-        first, kind = scoreboard.lockstep.first, getattr(fault, "kind", "mismatch")
-        window = driver.burst
-        if first:  # the search's last run is the one sample, up to the operation at fault
-            window = driver.last_run if first.isolated else (began, driver.clock())
-        return replace(outcome, kind=kind, message=str(fault), window=window)
-    bins = frozenset(bins_of(case, config, final) | driver.events)
-    return replace(outcome, bins=bins, cycles=driver.clock() - began)
-
-
-async def _play(case: Case, driver: HarnessDriver, scoreboard: Scoreboard) -> State:
-    driver.begin(case.stalls)
-    stimulus = case.stimulus
+def _play(case: Case, driver: HarnessDriver, both: Lockstep) -> State | None:
+    """The final state. It stops at a mismatch, which is then in the driver's last reply."""
+    driver.stall(case.stalls)
     if case.reset is not None:
-        await bridge(_reset_in_mid_run)(case, driver, case.reset)
-    await scoreboard.load(stimulus.program, stimulus.state)
-    for run in stimulus.runs:
-        await driver.transfer(stream(header(Command.NOTHING, len(run.inputs[0]))), 0)
-        await scoreboard.run(run.entry, run.inputs, run.rate)
-    return await scoreboard.state()
+        _reset_in_mid_run(case, driver, case.reset)
+    both.load(case.stimulus.program, case.stimulus.state)
+    for run in case.stimulus.runs:
+        driver.exchange(stream(header(Command.NOTHING, len(run.inputs[0]))), 0)
+        both.run(run.entry, run.inputs, run.rate)
+        if both.first:
+            return None
+    return both.state()
 
 
 def _reset_in_mid_run(case: Case, driver: HarnessDriver, share: float) -> None:
     """The core must come back with nothing to say, and keep what the run could not change."""
     program, state, run = case.stimulus.program, case.stimulus.state, case.stimulus.runs[0]
     driver.load(program, state)
+    driver.flush()
+    began = driver.clock()
     driver.run(run.entry, run.inputs, run.rate)
-    began, ended = driver.last_run
-    driver.interrupt(run.entry, run.inputs, 1 + int(share * (ended - began)))
+    driver.flush()
+    driver.interrupt(run.entry, run.inputs, 1 + int(share * (driver.clock() - began)))
 
-    kept, ops = driver.state(), program.entry(run.entry).ops
+    cycle, kept, ops = driver.clock() + 1, driver.state(), program.entry(run.entry).ops
     for index, matrix in enumerate(program.matrices):
         updated = any(op.kind == Kind.UPDATE and op.matrix == index for op in ops)
         if not updated and not np.array_equal(kept.weights[index], state.weights[index]):
-            raise CoreFault("mismatch", f"a reset changed the weights of {matrix.name}")
+            raise CoreFault("mismatch", f"a reset changed the weights of {matrix.name}", cycle)
     changed = kept.memory != state.memory
     for op in ops:
         changed[op.out.at : op.out.at + op.out.size] = False
     if changed.any():
-        raise CoreFault("mismatch", f"a reset changed word {changed.argmax()} of the vector memory")
+        message = f"a reset changed word {changed.argmax()} of the vector memory"
+        raise CoreFault("mismatch", message, cycle)

@@ -7,6 +7,8 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from ...boards.directed import CHECKS
+from ...boards.directed.stimulus import Stimulus
 from ...golden_model.formats import Format
 from ...golden_model.network import Network
 from ...golden_model.program import Program
@@ -18,7 +20,7 @@ from ...golden_model.rules.supervised import Supervised
 from ...hdl.config import CoreConfig
 from . import corners
 from .programs import random_program
-from .stimulus import Stalls, Stimulus, random_stimulus
+from .stimulus import Stalls, random_stimulus
 from .values import chance, pick
 
 # Small, so that a case is quick and often meets a limit.
@@ -106,3 +108,16 @@ def make_case(seed: int, number: int, config: CoreConfig, own: Program | None = 
     if stimulus is None:  # also where a rule is too long for the core
         theme, stimulus = "random program", random_stimulus(rng, random_program(rng, config))
     return Case(theme, stimulus, Stalls.draw(rng), rng.random() if chance(rng, 0.2) else None)
+
+
+def directed_numbers(cores: int) -> range:
+    """The directed cases come before case 0, and the cores take turns at them too."""
+    return range(-len(CHECKS) * cores, 0)
+
+
+def directed_case(seed: int, number: int, cores: int, config: CoreConfig) -> list[Case]:
+    """The parts of a directed case, which follow each other with no reset between them."""
+    name = list(CHECKS)[number // cores]
+    stalls = Stalls(sink=200 if name == "output queue" else 0)
+    stimuli = CHECKS[name](np.random.default_rng([seed, number // cores + len(CHECKS), 1]), config)
+    return [Case(name, stimulus, stalls, None) for stimulus in stimuli]

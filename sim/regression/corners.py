@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
+from ...boards.directed.stimulus import Run, Stimulus
 from ...golden_model.builder import ProgramBuilder
 from ...golden_model.formats import HIGHEST, LOWEST, ONE, SIGMOID_TABLE
 from ...golden_model.program import Function
 from ...hdl.config import CoreConfig
-from .stimulus import Run, Stimulus, random_state, random_stimulus
+from .stimulus import random_state, random_stimulus
 from .values import pick, words
 
 

@@ -9,6 +9,7 @@ from ...golden_model.formats import HIGHEST, LOWEST
 from ...golden_model.program import Entry, Function, Kind, Op, Program, Space, Vector
 from ...hdl.config import CoreConfig
 from .cases import THEMES, Case
+from .reach import MEMORY_BINS
 
 # In the order of the harness's `seen`.
 STREAM_EVENTS = (
@@ -49,6 +50,7 @@ def _core_bin(config: CoreConfig) -> str:
 
 def all_bins(cores: Sequence[CoreConfig]) -> list[str]:
     return [
+        *MEMORY_BINS,
         *map(_core_bin, cores),
         *(f"theme: {theme}" for theme in THEMES),
         *(f"{_KINDS[kind]}: {name}" for kind in Kind for name in _operation_bins(kind)),

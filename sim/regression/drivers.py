@@ -1,4 +1,4 @@
-"""The host's driver, carried over cocotb: on the core's own ports, or on the fast harness.
+"""The host's driver, carried over cocotb.
 
 A `Driver` blocks, so its methods are called through `cocotb.task.bridge`; `Scoreboard` does that.
 """
@@ -6,12 +6,11 @@ A `Driver` blocks, so its methods are called through `cocotb.task.bridge`; `Scor
 import random
 from abc import abstractmethod
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from cocotb.task import resume
-from cocotb.triggers import ClockCycles, FallingEdge, RisingEdge
+from cocotb.triggers import RisingEdge
 from numpy.typing import NDArray
 
 from ...boards.driver import Driver
@@ -20,27 +19,25 @@ from ...golden_model.formats import Words
 from ...golden_model.program import Kind, Program
 from ...hdl.assembler import Stream
 from ...hdl.config import CoreConfig
-from .coverage import STREAM_EVENTS
-from .stimulus import Stalls
 
 Beats = NDArray[np.uint32]  # each is tdata, with tlast in bit 16
 
-_FAULTS = {
+FAULTS = {
     1: ("hang", "no word moved for {patience} cycles"),
     2: ("unknown", "an output is X or Z"),
     3: ("protocol", "an output word was changed or withdrawn before it was taken"),
     4: ("protocol", "the core sent a word too many"),
     5: ("protocol", "the core says that it is idle, and words are missing"),
 }
-_HUNG, _UNKNOWN = 1, 2
+HUNG, _UNKNOWN = 1, 2
 
 
 class CoreFault(AssertionError):
     """The core is wrong. `kind` is "mismatch", "hang", "unknown" or "protocol"."""
 
-    def __init__(self, kind: str, message: str) -> None:
+    def __init__(self, kind: str, message: str, cycle: int | None = None) -> None:
         super().__init__(message)
-        self.kind = kind
+        self.kind, self.cycle = kind, cycle
 
 
 class CocotbDriver(Driver):
@@ -78,12 +75,18 @@ class CocotbDriver(Driver):
         return sent
 
     def _expect_lasts(self, expected: NDArray[Any]) -> None:
-        if len(wrong := np.setxor1d(expected, self._lasts)):
-            raise CoreFault("protocol", f"tlast is wrong on word {int(wrong[0])} of a reply")
+        if not np.array_equal(expected, self._lasts):
+            word = int(np.setxor1d(expected, self._lasts)[0])
+            message = f"tlast is wrong on word {word} of a reply"
+            raise CoreFault("protocol", message, self.cycle_of(word))
 
-    def _fault(self, code: int, progress: str) -> CoreFault:
-        kind, text = _FAULTS[code]
-        return CoreFault(kind, f"{text.format(patience=self.patience)} ({progress})")
+    def cycle_of(self, word: int) -> int | None:
+        """When the core gave that word of the last reply, if cycles are counted."""
+        return None
+
+    def _fault(self, code: int, progress: str, cycle: int | None = None) -> CoreFault:
+        kind, text = FAULTS[code]
+        return CoreFault(kind, f"{text.format(patience=self.patience)} ({progress})", cycle)
 
 
 class AxisDriver(CocotbDriver):
@@ -116,57 +119,6 @@ class AxisDriver(CocotbDriver):
             except ValueError as error:
                 raise self._fault(_UNKNOWN, f"after {len(beats)} words out") from error
             if quiet > self.patience:
-                raise self._fault(_HUNG, f"after {taken} words in and {len(beats)} out")
+                raise self._fault(HUNG, f"after {taken} words in and {len(beats)} out")
         dut.s_axis_tvalid.value = dut.m_axis_tready.value = 0
         return np.array(beats, np.uint32)
-
-
-class HarnessDriver(CocotbDriver):
-    """For harness.v, which stalls and checks the streams by itself. Python wakes once a burst."""
-
-    def begin(self, stalls: Stalls) -> None:
-        dut = self.dut
-        dut.source_stall.value, dut.sink_stall.value = stalls.source, stalls.sink
-        dut.hold.value, dut.lazy.value = stalls.hold, stalls.lazy
-        self._seeds = random.Random(stalls.seed)
-        self.events: set[str] = set()
-        self.burst = self.last_run = (self.clock(), self.clock())  # first and last cycle
-        self.patience = 1000
-
-    def clock(self) -> int:
-        return int(self.dut.cycle.value)
-
-    async def reset(self, cycles: int = 1) -> None:
-        await FallingEdge(self.dut.clk)
-        self.dut.rst.value = 1
-        await ClockCycles(self.dut.clk, cycles, FallingEdge)
-        self.dut.rst.value = 0
-
-    def run(self, entry: str, inputs: Sequence[Words], rate: float = 0.0) -> Words:
-        try:
-            return super().run(entry, inputs, rate)
-        finally:
-            self.last_run = self.burst
-
-    def interrupt(self, entry: str, inputs: Sequence[Words], cycles: int) -> None:
-        """Start a run, and reset the core so many cycles into it."""
-        samples = self._assembler.samples(entry, inputs)
-        replies = len(samples) * self._program.entry(entry).sent
-        resume(self.transfer)(samples.ravel(), replies, cycles)
-        resume(self.reset)()
-
-    async def transfer(self, words: Stream, replies: int, cut: int = 0) -> Beats:
-        dut, began = self.dut, self.clock()
-        words.astype(">u2").tofile("words.bin")
-        dut.words.value, dut.replies.value, dut.cut.value = len(words), replies, cut
-        dut.patience.value, dut.seed.value = self.patience, self._seeds.randrange(1, 1 << 32)
-        dut.start.value = not dut.done.value
-        await dut.done.value_change
-        await FallingEdge(dut.clk)
-        self.burst = began, self.clock()
-        seen = int(dut.seen.value)
-        self.events |= {name for bit, name in enumerate(STREAM_EVENTS) if seen >> bit & 1}
-        if (outcome := int(dut.outcome.value)) in _FAULTS:
-            progress = f"{int(dut.taken.value)} of {len(words)} words in"
-            raise self._fault(outcome, f"{progress}, {int(dut.received.value)} of {replies} out")
-        return np.frombuffer(bytes.fromhex(Path("replies.hex").read_text()), ">u4")

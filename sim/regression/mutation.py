@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from gliaflow.errors import GliaflowError
+from gliaflow.outputs import write_atomically
 
 from ...boards.cache import cached
 from ...boards.tools import run_yowasp, tool_version
 from ...hdl.verilog import TOP, core_verilog
 from .batch import Batch, Outcome
-from .campaign import Mapper, prepare
+from .campaign import Mapper
 from .cases import CORES
 from .simulators import simulate
 
@@ -93,7 +94,7 @@ def mutate(
 ) -> list[Mutant]:
     """Plant faults in the first core, and give each that core's share of `regress`'s cases."""
     config = CORES[0]
-    prepare(out, {out / "core.v": core_verilog(config)})
+    write_atomically(out / "core.v", core_verilog(config).encode())
     verilog, mutants = plant(core_verilog(config), count, seed)
     control = Batch(verilog, config, seed, tuple(range(0, cases, len(CORES))), mutants=(0,))
     numbers = [mutant.number for mutant in mutants]

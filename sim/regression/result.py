@@ -1,12 +1,17 @@
 """A regression's result, as text, JSON, JUnit XML and lcov."""
 
+import shlex
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from gliaflow.outputs import write_atomically
 
 from .batch import Outcome
+from .reach import MEMORY_BINS
 
 _LISTED = 20  # failures in the JSON; the XML has them all
 
@@ -15,12 +20,15 @@ _LISTED = 20  # failures in the JSON; the XML has them all
 class Regression:
     seed: int
     simulator: str
-    outcomes: list[Outcome]
-    all_bins: list[str]
+    outcomes: list[Outcome]  # of the cases that were asked for
+    directed: list[Outcome]  # of those that came before them
+    cores: int  # how many must have had every memory checked; none in the repeat of one case
+    hits: dict[str, int]
     # For each Verilog file, how often each (line, branch) ran. Icarus counts none.
     points: dict[Path, Counter[tuple[int, str]]]
     repeat: dict[int, str] = field(default_factory=dict)  # a command for each failed case
     waveform: Path | None = None  # of the first failure
+    view: Path | None = None
     junit: Path | None = None
 
     @property
@@ -28,21 +36,33 @@ class Regression:
         return len(self.outcomes)
 
     @property
+    def all_outcomes(self) -> list[Outcome]:
+        return self.directed + self.outcomes
+
+    @property
+    def missed_memories(self) -> list[str]:
+        bins = self.bins()
+        return [name.removeprefix("memory: ") for name in MEMORY_BINS if bins[name] < self.cores]
+
+    @cached_property
     def failed(self) -> list[Outcome]:
-        return [outcome for outcome in self.outcomes if outcome.kind]
+        return [outcome for outcome in self.all_outcomes if outcome.kind]
 
     @property
     def failures(self) -> int:
-        return len(self.failed)
+        """The failed cases. If there are none, each memory that was not wholly checked."""
+        return len(self.failed or self.missed_memories)
 
     @property
     def first_failure(self) -> str | None:
-        return self._describe(self.failed[0]) if self.failed else None
+        if self.failed:
+            return self._describe(self.failed[0])
+        missed = ", ".join(self.missed_memories)
+        return f"The cases did not reach all of these memories: {missed}" if missed else None
 
     def bins(self) -> dict[str, int]:
         """How many passing cases hit each bin."""
-        hits = Counter(name for outcome in self.outcomes for name in outcome.bins)
-        return {name: hits[name] for name in self.all_bins}
+        return self.hits
 
     def lines(self) -> tuple[int, int]:
         """Verilator's line coverage points: how many ran, and how many there are."""
@@ -54,16 +74,20 @@ class Regression:
         missed = [name for name, count in bins.items() if not count]
         return {
             "cases": self.cases,
+            "directed": len(self.directed),
             "failures": self.failures,
+            "missed_memories": self.missed_memories,
             "seed": self.seed,
             "simulator": self.simulator,
-            "cycles": sum(outcome.cycles for outcome in self.outcomes),
+            "cycles": sum(outcome.cycles for outcome in self.all_outcomes),
             "failed": [
                 {"case": o.number, "theme": o.theme, "kind": o.kind, "message": o.message}
+                | asdict(o.place)
                 | {"repeat": self.repeat.get(o.number)}
                 for o in self.failed[:_LISTED]
             ],
             "waveform": self.waveform and str(self.waveform),
+            "view": self.view and str(self.view),
             "junit": self.junit and str(self.junit),
             "line_coverage": {"hit": ran, "total": points} if points else None,
             "functional_coverage": {
@@ -76,9 +100,17 @@ class Regression:
 
     def summary(self) -> str:
         bins, (ran, points) = self.bins(), self.lines()
+        missed = [name for name, count in bins.items() if not count]
+        cases = f"{self.cases} cases"
+        if self.directed:
+            cases = f"{len(self.directed)} directed cases and {cases}"
+        broken = dict.fromkeys(o.theme for o in self.directed if o.kind and o.theme)
         lines = [
-            f"{self.cases} cases under {self.simulator}, seed {self.seed}: {self.failures} failed",
-            f"Functional coverage: {sum(map(bool, bins.values()))} of {len(bins)} bins",
+            f"{cases} under {self.simulator}, seed {self.seed}: {len(self.failed)} failed",
+            f"Directed cases that failed: {'; '.join(broken)}" if broken else None,
+            None if self.cores else "This repeats one case, and leaves out the directed cases",
+            f"Functional coverage: {len(bins) - len(missed)} of {len(bins)} bins",
+            f"Bins missed: {'; '.join(missed)}" if missed and self.cores else None,
             f"Line coverage: {ran} of {points} points ({ran / points:.1%})" if points else None,
             f"JUnit XML: {self.junit}" if self.junit else None,
             self.first_failure,
@@ -88,16 +120,21 @@ class Regression:
     def write(self, out: Path) -> None:
         self.junit = out / "junit.xml"
         suites = Element("testsuites")
-        counts = {"tests": str(self.cases), "failures": str(self.failures), "errors": "0"}
-        suite = SubElement(suites, "testsuite", counts, name="gliaflow regress")
-        for outcome in self.outcomes:
+        suite = SubElement(suites, "testsuite", name="gliaflow regress", errors="0")
+        for outcome in self.all_outcomes:
             group = f"{self.simulator}.{outcome.theme or 'start'}"
             case = SubElement(suite, "testcase", classname=group, name=f"case {outcome.number}")
             if outcome.kind:
                 failure = SubElement(case, "failure", type=outcome.kind, message=outcome.message)
                 failure.text = self._describe(outcome)
+        for memory in () if self.failed else self.missed_memories:
+            case = SubElement(suite, "testcase", classname="coverage", name=memory)
+            SubElement(
+                case, "failure", type="coverage", message="the cases did not reach all of it"
+            )
+        suite.attrib |= {"tests": str(len(suite)), "failures": str(self.failures)}
         indent(suites)
-        ElementTree(suites).write(self.junit, "utf-8", xml_declaration=True)
+        write_atomically(self.junit, tostring(suites, "utf-8", xml_declaration=True))
 
         records = []
         for source, points in self.points.items():
@@ -106,13 +143,16 @@ class Regression:
                 least[line] = min(count, least.get(line, count))
             records += [f"SF:{source.absolute()}", *(f"DA:{n},{c}" for n, c in least.items())]
             records.append("end_of_record\n")
-        (out / "coverage.info").write_text("\n".join(records), "utf-8")
+        write_atomically(out / "coverage.info", "\n".join(records).encode())
 
     def _describe(self, outcome: Outcome) -> str:
         theme = f" ({outcome.theme})" if outcome.theme else ""
         lines = [f"Case {outcome.number}{theme}, {outcome.kind}: {outcome.message}"]
+        if where := str(outcome.place):
+            lines.append(f"Where: {where}")
         if self.waveform and outcome is self.failed[0]:
             lines.append(f"Waveform: {self.waveform}")
+            lines.append(f"View: {shlex.join(['gtkwave', str(self.waveform), str(self.view)])}")
         if outcome.number in self.repeat:
             lines.append(f"Repeat: {self.repeat[outcome.number]}")
         return "\n".join(lines)

@@ -27,12 +27,18 @@ CORE_FILE = "gliaflow_core.v"
 # The harness counts cycles, so this is only for a design that stops simulated time.
 CASE_SECONDS = 600.0
 
+# Yosys opens each `always @*` with this, to wake it at time 0. Verilator would count it as code.
+_WAKE_UP = re.compile(r"if \(\\\$auto\$verilog_backend\S+ \) begin end")
 _VERILATOR = (
-    *("--cc", "--exe", "--build", "--vpi", "--timing", "--prefix", "Vtop", "-o", "../simulator"),
+    *("--cc", "--exe", "--build", "--vpi", "--no-timing", "--prefix", "Vtop", "-o", "../simulator"),
     *("--top-module", TOP, "--timescale", "1ns/1ns", "-Wno-fatal", "-Wno-lint", "-Wno-style"),
-    *("-MAKEFLAGS", "VM_PARALLEL_BUILDS=1 OPT_FAST=-O1 OPT_GLOBAL=-O0", "--output-groups", "0"),
+    *("-MAKEFLAGS", "OPT_FAST=-O1 OPT_GLOBAL=-O1", "--output-groups", "1", "-O3"),
     "--no-assert",  # a planted fault may break what Yosys promises of a case statement
 )
+
+
+def _source(name: str) -> dict[str, str]:
+    return {name: Path(__file__).with_name(name).read_text()}
 
 
 def _compile(tool: str, arguments: list[str], files: dict[str, str], keep: str = "") -> Path:
@@ -50,11 +56,11 @@ def _compile(tool: str, arguments: list[str], files: dict[str, str], keep: str =
 
 def _verilate(flags: list[str], files: dict[str, str]) -> Path:
     """Verilator's runtime takes longer to compile than a core, so all benches share one."""
-    main = cocotb_config.share_dir / "lib" / "verilator" / "verilator.cpp"
-    library, program = cocotb_config.libs_dir, {main.name: main.read_text()}
+    library, program = cocotb_config.libs_dir, _source("main.cpp")
     link = f"-Wl,-rpath,'{library}' -L'{library}' -lcocotbvpi_verilator"
     common = [*_VERILATOR, "-LDFLAGS", link]
-    stub = {"stub.v": f"module {TOP}; reg tick /*verilator public*/; always #1 tick++; endmodule"}
+    ports = "input clk /*verilator public*/, output busy, recording"
+    stub = {"stub.v": f"module {TOP}({ports}); endmodule"}
     runtime = _compile(
         "verilator", [*common, "--trace", "--coverage-line"], stub | program, "verilated*.o"
     )
@@ -65,32 +71,28 @@ def _verilate(flags: list[str], files: dict[str, str]) -> Path:
 
 def build(batch: Batch) -> list[str]:
     """The command that starts the simulator, which is compiled unless it is in the cache."""
-    files = {
-        "harness.v": Path(__file__).with_name("harness.v").read_text(),
-        CORE_FILE: batch.verilog,
-    }
-    flags = [*["-DMUTANTS"] * bool(batch.mutants), *["-DTRACE"] * bool(batch.window)]
+    files = _source("harness.v") | {CORE_FILE: batch.verilog}
+    flags = [*["-DMUTANTS"] * bool(batch.mutants), *["-DTRACE"] * bool(batch.windows)]
     if batch.simulator == "icarus":
         # As SystemVerilog, `always @*` would miss the initial values, and every output be X.
         folder = _compile("iverilog", [*flags, "-g2005", "-s", TOP, "-o", "simulator"], files)
         vpi = cocotb_config.lib_entry("vpi", "icarus")
         return [str(tool_folder("iverilog") / "vvp"), "-m", vpi, str(folder / "simulator")]
-    flags += ["--trace"] if batch.window else [] if batch.mutants else ["--coverage-line"]
+    flags += ["--trace"] if batch.windows else ["--coverage-line"] * batch.coverage
+    files[CORE_FILE] = _WAKE_UP.sub("", batch.verilog)
     return [str(_verilate(flags, files) / "simulator")]
 
 
 def simulate(batch: Batch) -> Returns:
     """Run the batch. If a case takes the simulator down, a new one runs the cases after it."""
     command = build(batch)
-    if batch.window:
-        command += [f"+from={batch.window[0]}", f"+to={batch.window[1]}"]
     with TemporaryDirectory(prefix="gliaflow-") as name:
         folder = Path(name)
         (folder / "batch.pickle").write_bytes(pickle.dumps(batch))
         ended = _launch(batch.simulator, command, folder)
-        returns = Returns(list(_outcomes(folder)), _points(folder / "coverage.dat", batch.verilog))
+        returns = Returns(list(_outcomes(folder)), _points(folder / "coverage.dat"))
         log = (folder / "log.txt").read_text(errors="replace")
-        if batch.window and (folder / "waveform.vcd").exists():
+        if batch.windows and (folder / "waveform.vcd").exists():
             returns.waveform = (folder / "waveform.vcd").read_bytes()
             return returns
         stuck = not ended or "DIDNOTCONVERGE" in log
@@ -149,14 +151,11 @@ def _outcomes(folder: Path) -> Iterator[Outcome]:
             yield pickle.load(file)
 
 
-def _points(path: Path, verilog: str) -> dict[tuple[int, str], int]:
+def _points(path: Path) -> dict[tuple[int, str], int]:
     """How often the core reached each of Verilator's points: a line, and which branch on it."""
     points: Counter[tuple[int, str]] = Counter()
-    lines = verilog.split("\n")
-    # Yosys opens each `always @*` with an empty `if` on a constant, to wake it at time 0.
-    empty = {number for number, line in enumerate(lines, 1) if line.endswith(" begin end")}
     for record, count in re.findall(r"C '(.*)' (\d+)", path.read_text() if path.exists() else ""):
         keys = dict(pair.split("\x02") for pair in record.split("\x01")[1:])
-        if keys["f"] == CORE_FILE and int(keys["l"]) not in empty:
+        if keys["f"] == CORE_FILE:
             points[int(keys["l"]), keys["o"]] += int(count)
     return points

@@ -1,28 +1,14 @@
-"""What a case feeds to the core."""
+"""Random states, samples and stalls."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
+from ...boards.directed.stimulus import Run, Stimulus
 from ...golden_model.backend import State
-from ...golden_model.formats import Words
 from ...golden_model.program import Entry, Program
 from .values import chance, pick, weights, words
-
-
-@dataclass(frozen=True)
-class Run:
-    entry: str
-    inputs: list[Words]
-    rate: float = 0.0
-
-
-@dataclass(frozen=True)
-class Stimulus:
-    program: Program
-    state: State
-    runs: list[Run]
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,18 @@
+from dataclasses import replace
+
+import pytest
+
+from gliaflow.boards.catalogue import BOARDS
 from gliaflow.golden_model.integer import GoldenModel
 from gliaflow.golden_model.rules.supervised import Supervised
 from gliaflow.hdl.config import CoreConfig
-from gliaflow.sim.regression.cases import CORES, THEMES, make_case
+from gliaflow.sim.regression.cases import CORES, THEMES, directed_case, directed_numbers, make_case
 from gliaflow.sim.regression.coverage import STREAM_EVENTS, all_bins, bins_of
+from gliaflow.sim.regression.reach import MEMORY_BINS, memories_reached
 
 
 def test_the_cases_fit_their_cores_and_reach_every_bin():
-    hit = set(STREAM_EVENTS)  # only a simulator sees these
+    hit = {*STREAM_EVENTS, *MEMORY_BINS}  # a simulator's part, and the directed cases'
     for number in range(1000):
         core = CORES[number % len(CORES)]
         case, model = make_case(0, number, core), GoldenModel()
@@ -42,3 +48,32 @@ def test_any_core_gets_cases_that_fit_it():
     for core in cores:
         for number in (*range(40), 250):
             assert core.shortage(make_case(0, number, core).stimulus.program) is None
+
+
+def reached(made_for, judged_on):
+    bins = set()
+    for number in directed_numbers(1):
+        parts = directed_case(0, number, 1, made_for)
+        bins |= memories_reached(parts[0].theme, [part.stimulus for part in parts], judged_on)
+    return {name.removeprefix("memory: ") for name in bins}
+
+
+@pytest.mark.parametrize("core", [*CORES, *(board.core for board in BOARDS.values())])
+def test_the_directed_cases_reach_all_of_every_memory(core):
+    assert len(reached(core, core)) == len(MEMORY_BINS)
+
+
+@pytest.mark.parametrize(
+    ("size", "missed"),
+    [
+        ("lane_words", {"weights"}),
+        ("memory", {"vectors"}),
+        ("max_rows", {"glia"}),
+        ("input_words", {"input ring", "input ring's indices"}),
+        ("instructions", {"instructions"}),
+    ],
+)
+def test_a_memory_that_is_larger_than_the_cases_is_missed(size, missed):
+    core = CORES[0]
+    larger = replace(core, **{size: 2 * getattr(core, size)})
+    assert reached(core, core) - reached(core, larger) == missed

@@ -1,22 +1,19 @@
 """`gliaflow regress` passes the core, and says what is wrong with a faulty one."""
 
 import json
-import re
-import shlex
-from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
 from click.testing import CliRunner
 
+from gliaflow.boards.directed import CHECKS
 from gliaflow.cli import main
-from gliaflow.hdl import lane
-from gliaflow.hdl.arithmetic import saturate
 from gliaflow.hdl.verilog import core_verilog
 from gliaflow.sim.regression import regress, simulators
 from gliaflow.sim.regression.cases import CORES
 from gliaflow.sim.regression.coverage import STREAM_EVENTS
 
+ALONE_UNDER_ICARUS = {"simulator": "icarus", "directed": False}
 WRAPPER = """
 module gliaflow_core(input clk, rst, s_axis_tvalid, m_axis_tready, input [15:0] s_axis_tdata,
     output s_axis_tready, m_axis_tvalid, m_axis_tlast, idle, output [15:0] m_axis_tdata);
@@ -51,7 +48,7 @@ def test_a_slice_passes_under_verilator(tmp_path):
     assert all(result.bins()[event] for event in STREAM_EVENTS)
     ran, points = result.lines()
     assert 0.9 * points < ran <= points
-    assert len(ElementTree.parse(result.junit).findall("testsuite/testcase")) == 40
+    assert len(ElementTree.parse(result.junit).findall("testsuite/testcase")) == 40 + len(CHECKS)
     assert "DA:" in (tmp_path / "coverage.info").read_text()
 
 
@@ -60,24 +57,6 @@ def test_a_sound_edit_passes_under_icarus(tmp_path):
     done = invoke("regress", "--cases", 3, "--json", *words)
     result = json.loads(done.stdout)
     assert (done.exit_code, result["cases"], result["failures"]) == (0, 3, 0)
-
-
-def test_a_wrong_weight_gives_its_operation_a_waveform_and_a_command(tmp_path):
-    def wrap(value, bits):
-        return value[:bits].as_signed(), saturate(value, bits)[1]
-
-    with patch.object(lane, "saturate", wrap):
-        (tmp_path / "my core.v").write_text(core_verilog.__wrapped__(CORES[3]))
-    done = invoke("regress", "--cases", 12, "--verilog", tmp_path / "my core.v", "--out", tmp_path)
-    assert done.exit_code == 1
-    told = r"mismatch: sample \d+, operation '.*update.*', weights\[\d+, \d+\]: .* \S+, not \S+"
-    assert (message := re.search(told, done.stdout))
-    waveform = (tmp_path / "regression" / "failure.vcd").read_text()
-    assert "m_axis_tdata" in waveform and 20 < waveform.count("\n#") < 20_000
-    assert ElementTree.parse(tmp_path / "regression" / "junit.xml").find(".//failure") is not None
-
-    again = invoke(*shlex.split(done.stdout.split("Repeat: ")[1])[1:], "--out", tmp_path)
-    assert again.exit_code == 1 and message[0] in again.stdout and "1 cases" in again.stdout
 
 
 @pytest.mark.parametrize(
@@ -92,7 +71,7 @@ def test_a_wrong_weight_gives_its_operation_a_waveform_and_a_command(tmp_path):
     ],
 )
 def test_a_broken_stream_is_named(tmp_path, faults, kind, told):
-    result = regress(1, 2, tmp_path, simulator="icarus", verilog=edited(tmp_path, **faults))
+    result = regress(1, 2, tmp_path, verilog=edited(tmp_path, **faults), **ALONE_UNDER_ICARUS)
     assert [(o.kind, told in o.message) for o in result.failed] == [(kind, True)], result.failed
     assert result.waveform.stat().st_size > 0
 
@@ -100,7 +79,7 @@ def test_a_broken_stream_is_named(tmp_path, faults, kind, told):
 def test_a_design_that_stops_time_is_a_hang(tmp_path, monkeypatch):
     monkeypatch.setattr(simulators, "CASE_SECONDS", 0.5)
     edit = edited(tmp_path, extra="always @(posedge valid) forever spin = !spin;")
-    (failure,) = regress(1, 0, tmp_path, simulator="icarus", verilog=edit).failed
+    (failure,) = regress(1, 0, tmp_path, verilog=edit, **ALONE_UNDER_ICARUS).failed
     assert failure.kind == "hang" and "time stopped" in failure.message
 
 

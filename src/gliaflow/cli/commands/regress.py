@@ -13,7 +13,9 @@ from ..options import board_option, json_option, out_option, scheduler_option, s
 @click.argument("source", required=False)
 @click.option("--cases", type=click.IntRange(1, 10**6), default=100, show_default=True)
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True)
-@click.option("--first", type=click.IntRange(min=0), default=0, help="The first case's number.")
+@click.option(
+    "--first", type=int, help="The first case's number. With --cases 1, run that case alone."
+)
 @click.option(
     "--sim", type=click.Choice(["verilator", "icarus"]), default="verilator", show_default=True
 )
@@ -30,7 +32,7 @@ def regress(
     source: str | None,
     cases: int,
     seed: int,
-    first: int,
+    first: int | None,
     sim: str,
     verilog: Path | None,
     board: str | None,
@@ -38,8 +40,9 @@ def regress(
     out: Path,
     as_json: bool,
 ) -> None:
-    """Check the core against the golden model on random cases, through cocotb.
+    """Check the core against the golden model through cocotb.
 
+    Directed cases check every word of every memory, and random cases follow.
     Five small cores take turns. With --board it is that board's core. With SOURCE (a spec, an
     example or a saved model) it is the core that would be built, and some cases run its program.
     """
@@ -66,7 +69,8 @@ def regress(
             seed,
             out / "regression",
             simulator=sim,
-            first=first,
+            first=first or 0,
+            directed=first is None or cases > 1,
             cores=cores,
             verilog=verilog,
             program=program,
