@@ -31,6 +31,8 @@ class Checker:
     def __init__(self, options: BackendOptions, limit: int | None = None) -> None:
         if options.name == "float":
             raise InputError("the float reference has no bits to compare; `run` compares its score")
+        if options.name == "golden":
+            raise InputError("the golden model always equals itself: give rtl, netlist or a port")
         self._options = options
         self.limit = limit or (NETLIST_SAMPLES if options.name == "netlist" else None)
         self.lockstep: Lockstep | None = None
