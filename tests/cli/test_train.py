@@ -8,7 +8,7 @@ import gliaflow
 from gliaflow.golden_model.integer import GoldenModel
 from gliaflow.jobs.saved_model import open_job
 from gliaflow.jobs.spec import load_spec
-from gliaflow.jobs.tasks.base import held_out
+from gliaflow.jobs.tasks.splitting import held_out
 
 KIND = "train fruit.csv --target kind --ignore price --hidden 8 --epochs 60"
 

@@ -1,15 +1,19 @@
 """Targets, signals, windows and the encoding of tables."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from gliaflow import InputError
+from gliaflow import DataWarning, InputError
 from gliaflow.data import columns
 from gliaflow.data.encoding import Encoder
 from gliaflow.data.files import read_table
+from gliaflow.data.sliding import slid
 
 NAN = np.nan
+pytestmark = pytest.mark.filterwarnings("ignore::gliaflow.DataWarning")
 
 
 def test_a_column_is_found_by_name_before_position():
@@ -57,14 +61,6 @@ def test_signals_bridge_their_gaps():
         columns.signals(table.assign(c="x"))
 
 
-def test_time_column():
-    wave = np.sin(np.arange(50))
-    dates = pd.date_range("2020-01-01", periods=50).astype(str)
-    assert columns.time_column(pd.DataFrame({"t": np.arange(50) / 250, "v": wave})) == "t"
-    assert columns.time_column(pd.DataFrame({"t": dates, "v": wave})) == "t"
-    assert columns.time_column(pd.DataFrame({"u": wave, "v": wave})) is None
-
-
 def test_windows_are_views_and_keep_text():
     data = np.arange(8).reshape(4, 2)
     table = pd.DataFrame(data, columns=["a", "b"], copy=False)
@@ -99,11 +95,42 @@ def test_a_later_table_is_matched_by_meaning():
     encoder = Encoder.fit(TABLE)
     later = pd.DataFrame({"KIND": [7, "B", "new"], "other": 0, "Size": [1, 2, 3]})
     assert encoder.matrix(later).tolist() == [[1, 0, 1, 0], [2, 0, 0, 1], [3, 0, 0, 0]]
-    assert encoder.unknown(later) == 1
+    new, respelt = encoder.notes_on_text(later)
+    assert "1 cells hold text that is new" in new and "'B' is read as 'b'" in respelt
     with pytest.raises(InputError, match="needs a column 'size'"):
         encoder.matrix(later.drop(columns="Size"))
     with pytest.raises(InputError, match="row 2 has 'big'"):
         encoder.matrix(later.assign(Size=[1, "big", 3]))
+
+
+def test_a_python_caller_is_told_what_is_left_out_and_what_is_filled_in():
+    with pytest.warns(DataWarning) as caught:
+        Encoder.fit(TABLE).matrix(TABLE.replace("b", "new"))
+    told = "\n".join(str(each.message) for each in caught)
+    for part in "'Id' is left out", "'name' is left out", "7 cells are missing", "such as 'new'":
+        assert told.count(part) == 1
+
+
+def test_an_encoder_refuses_another_unit(tmp_path):
+    def lengths(unit):
+        (tmp_path / "t.csv").write_text(f"length,z\n1.5 {unit},1\n2.5 {unit},2\n")
+        return read_table(tmp_path / "t.csv")
+
+    encoder = Encoder.fit(lengths("mm"))
+    assert encoder.matrix(lengths(""))[:, 0].tolist() == [1.5, 2.5]
+    with pytest.raises(InputError, match="'length' is in cm, but the model learnt mm"):
+        encoder.matrix(lengths("cm"))
+
+
+def test_windows_with_text_and_gaps_hold_each_row_once():
+    rows = pd.concat([TABLE[["size", "kind"]]] * 200, ignore_index=True)
+    lazy = slid(rows, 16)
+    encoder = Encoder.fit(lazy)
+    matrix = encoder.matrix(lazy)
+    assert np.array_equal(matrix, encoder.matrix(columns.windows(rows, 16)))
+    assert np.shares_memory(matrix[0], matrix[15])
+    assert np.array_equal(encoder.matrix(lazy.iloc[::-1]), matrix[::-1])
+    assert len(pickle.dumps(lazy)) < 2 * len(pickle.dumps(rows))
 
 
 def test_plain_numbers_are_not_copied():

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gliaflow import InputError
+from gliaflow import DataWarning, InputError
 from gliaflow.data import text
 from gliaflow.data.files import read_table
 from gliaflow.data.layout import Layout
+
+pytestmark = pytest.mark.filterwarnings("ignore::gliaflow.DataWarning")
 
 TABLE = pd.DataFrame(
     {
@@ -82,7 +84,9 @@ SAME = {
     "index": TABLE.to_csv(),
     "total": CLEAN + "Total,48.75,84075\n",
     "note below": CLEAN + "\nSource: the survey\n",
-    "a rare spelling": CLEAN.replace("north", "NORTH.", 1),
+    "r's row names": TABLE.rename(index=lambda at: at + 1).to_csv(index_label=False),
+    "r's write.table": TABLE.rename(index="car {}".format).to_csv(sep=" ", index_label=False),
+    "r's row names below a title": "Survey\n\n" + TABLE.to_csv(index_label=False),
 }
 
 
@@ -153,6 +157,7 @@ LONG = HEADER + BODY * 10
         ("a;b\n1.234;x\n2.500;y\n", "line 2 has 1.234.*--decimal"),
         ("0,1\n.5,.25\n.75,.1\n", "--header"),
         ("level\n1,5\n2,25\n3,5\n", "line 1 .*--separator"),
+        ("a,b\n1,5,2\n1,25,3\n2,5,4\n", "line 1 names 2 of the 3"),
         ("1," * 70_000 + "1\n", "limit is 65,536"),
     ],
     ids=lambda value: None if len(value) < 40 else "table",
@@ -189,6 +194,60 @@ def test_bad_options(layout):
         Layout(**layout)
 
 
+def test_a_huge_skip_gets_a_message(read):
+    with pytest.raises(InputError, match="empty after line"):
+        read(CLEAN, skip=10**30)
+
+
+def test_a_rare_spelling_is_asked_about(read):
+    slip = CLEAN.replace("north", "NORTH.", 1)
+    with pytest.raises(InputError, match=r"'NORTH.' in 1 rows and 'north' in 9.*--spellings keep"):
+        read(slip)
+    assert read(slip, spellings="join").equals(read(CLEAN))
+    assert read(slip, spellings="keep")["site"].nunique() == 4
+    assert read("x,gene\n" + "1,AA\n2,Aa\n3,Aa\n4,aa\n" * 9)["gene"].nunique() == 3
+
+
+def readings(values):
+    return pd.DataFrame({"v": values, "kind": "a"}).to_csv(index=False)
+
+
+BULK = np.random.default_rng(0).gamma(2, 20, 300).round(1).tolist()
+
+
+@pytest.mark.parametrize(
+    "codes", [[-9999], [-200] * 30, [999.9] * 5, [-999.25] * 4, [65535] * 2, [-9999, -8888] * 3]
+)
+def test_a_code_for_a_gap_is_asked_about(read, codes):
+    content = readings(BULK + codes)
+    with pytest.raises(InputError, match=f"'v' has {codes[0]} in .*--missing {codes[0]};"):
+        read(content)
+    assert read(content, missing=codes[:2])["v"].isna().sum() == len(codes)
+    assert read(content, missing="none")["v"].iloc[-1] == codes[-1]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [1000 + v for v in BULK] + [0] * 30,
+        BULK + [1000] * 5,
+        [*range(-1, 100)] * 3,
+        [-1, 1] * 50,
+        [-1, 0, 1] * 50,
+        [-v for v in range(100)] * 3,
+    ],
+)
+def test_real_values_are_no_codes(read, values):
+    assert read(readings(values))["v"].tolist() == values
+
+
+def test_a_gap_may_be_a_word_or_belong_to_one_column(read):
+    assert read(inserted("north,ERR,5\n", 0), missing="ERR")["depth"].isna().sum() == 1
+    assert read("a,b\n0,0\n1,2\n", missing="b=0").isna().sum().tolist() == [0, 1]
+
+
 def test_what_is_left_out_is_noted(read):
-    title, total = read("Survey\n" + SAME["total"]).attrs["notes"]
+    with pytest.warns(DataWarning) as caught:
+        title, total = read("Survey\n" + SAME["total"]).attrs["notes"]
+    assert [str(each.message) for each in caught] == [title, total]
     assert "starts at line 2" in title and "line 33 is left out" in total

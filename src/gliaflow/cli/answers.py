@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pandas import DataFrame
+from pandas import DataFrame, array
 from scipy.io import wavfile
 
 from ..errors import InputError
-from ..jobs.tasks.base import Sound
+from ..jobs.tasks.base import Query, Sound
 from ..outputs import csv_text, write_atomically
 
 _KINDS = ".csv", ".npy", ".wav"
@@ -22,6 +22,16 @@ def destination(out: Path) -> Path:
     if out.suffix.lower() not in _KINDS:
         raise InputError(f"answers are written as {', '.join(_KINDS)}, not as {out.suffix}")
     return out
+
+
+def beside_their_rows(table: DataFrame, query: Query, window: int) -> DataFrame:
+    """A row that is empty, or that completes no window, keeps its place with an empty answer."""
+    table = query.sound.in_own_counts(table) if query.sound else table
+    answered = table if query.empty is None else table[~query.empty]
+    if len(answered) == len(table) + window - 1:
+        return table
+    answered = answered.apply(lambda column: array(column.to_numpy()))  # so 1 stays 1, not 1.0
+    return answered.reindex(range(1 - window, len(table)))
 
 
 def write_answers(table: DataFrame, path: Path, sound: Sound | None) -> None:
@@ -40,10 +50,10 @@ def write_answers(table: DataFrame, path: Path, sound: Sound | None) -> None:
     write_atomically(path, file.getvalue())
 
 
-def _samples(values: NDArray[Any], kind: Any) -> NDArray[Any]:
-    if kind is None:  # they have no units, and players expect floats within ±1
+def _samples(values: NDArray[Any], sample_type: str | None) -> NDArray[Any]:
+    if sample_type is None:  # they have no units, and players expect floats within ±1
         return (values / (np.abs(values).max() or 1)).astype(np.float32)
-    if kind.kind == "f":
+    if (kind := np.dtype(sample_type)).kind == "f":
         return values.astype(kind)
     return np.clip(np.rint(values), np.iinfo(kind).min, np.iinfo(kind).max).astype(kind)
 

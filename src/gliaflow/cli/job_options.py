@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..rules import RULES
-from .options import board_option, note
+from .options import board_option
 
 if TYPE_CHECKING:
     from ..jobs.job import Job
@@ -24,8 +24,28 @@ class Widths(click.ParamType):
         return [click.INT.convert(part, param, ctx) for part in parts]
 
 
+class ClassWeight(click.ParamType):
+    name = "weights"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> str | dict[str, float]:
+        if "=" not in value:
+            return value
+        pairs = (part.rpartition("=") for part in value.split(","))
+        return {label.strip(): click.FLOAT.convert(n, param, ctx) for label, _, n in pairs}
+
+
 def _names(texts: Sequence[str]) -> list[str]:
     return [name.strip() for text in texts for name in text.split(",")]
+
+
+def _columns_option(flag: str, text: str) -> Any:
+    return click.option(
+        flag,
+        metavar="COLUMNS",
+        multiple=True,
+        callback=lambda _, __, texts: _names(texts) or None,
+        help=text,
+    )
 
 
 _LAYOUT = {
@@ -34,19 +54,29 @@ _LAYOUT = {
     "header": click.option("--header/--no-header", default=None, help="Whether it names columns."),
     "skip": click.option("--skip", type=click.IntRange(min=0), help="Lines above its table."),
     "encoding": click.option("--encoding", metavar="NAME", help="Its encoding, if not UTF-8."),
+    "missing": click.option(
+        "--missing",
+        metavar="[COLUMN=]VALUE",
+        multiple=True,
+        callback=lambda _, __, values: list(values) or None,
+        help="A value that marks a gap, such as -9999; or none.",
+    ),
+    "spellings": click.option(
+        "--spellings", type=click.Choice(["keep", "join"]), help="Words such as male and MALE."
+    ),
+    "join": click.option(
+        "--join",
+        type=click.Choice(["rows", "columns"]),
+        help="Several files one after another, or side by side.",
+    ),
 }
 _DATA = {
     "target": click.option("--target", metavar="COLUMN", help="The column to predict."),
     "task": click.option(
         "--task", type=click.Choice(["classify", "regress"]), help="If the target leaves a doubt."
     ),
-    "ignore": click.option(
-        "--ignore",
-        metavar="COLUMNS",
-        multiple=True,
-        callback=lambda _, __, texts: _names(texts) or None,
-        help="Columns to leave out.",
-    ),
+    "ignore": _columns_option("--ignore", "Columns to leave out."),
+    "keep": _columns_option("--keep", "Inputs that look like clocks or row numbers."),
     "sensors": click.option(
         "--sensor",
         "sensors",
@@ -57,6 +87,18 @@ _DATA = {
     ),
     "window": click.option("--window", type=int, help="Rows of a time series in one sample."),
     "test_share": click.option("--test-share", type=float, help="Rows held out.  [default: 0.25]"),
+    "hold_out": click.option(
+        "--hold-out",
+        type=click.Choice(["random", "end", "class-ends"]),
+        help="Which rows.  [default: the end, if they are in time order]",
+    ),
+    "test": click.option(
+        "--test",
+        metavar="FILE",
+        multiple=True,
+        callback=lambda _, __, files: list(files) or None,
+        help="Score on this file, and learn from every row of the others.",
+    ),
 }
 _MODEL = {
     "rule": click.option("--rule", metavar="NAME", help=f"{', '.join(RULES)}, file.py:name."),
@@ -64,6 +106,9 @@ _MODEL = {
         "--components", "n_components", type=int, help="Outputs to learn."
     ),
     "epochs": click.option("--epochs", type=int, help="Passes over the data."),
+    "class_weight": click.option(
+        "--class-weight", type=ClassWeight(), help="balanced, or such as fault=5,idle=0.5."
+    ),
 }
 _SWEPT = {
     "hidden": click.option("--hidden", type=Widths(), help="Hidden layers: 64, 32x16 or none."),
@@ -127,7 +172,10 @@ def start_job(
 
 
 def tell(notes: Sequence[str], missing: int) -> None:
-    for text in notes:
-        note(f"Note: {text}")
-    if missing:
-        note(f"Note: {missing:,} cells are missing, and are filled in from the others")
+    """These notes, and from now on each warning of the command, once."""
+    from ..data.notes import on_gaps
+    from ..runs.progress import noting
+
+    note = click.get_current_context().with_resource(noting())
+    for text in *notes, *on_gaps(missing):
+        note(text)

@@ -1,7 +1,8 @@
 """Taking a table apart: its target, its signals, and windows of time."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -37,6 +38,23 @@ def find_column(table: pd.DataFrame, key: str | int) -> str:
         return table.columns[int(key)]
     except (ValueError, IndexError):
         raise InputError(f"there is no column {key!r}; {suggest_column(key, table)}") from None
+
+
+def has_column(table: pd.DataFrame, key: str) -> bool:
+    try:
+        find_column(table, key)
+    except InputError:
+        return False
+    return True
+
+
+def check_units(wanted: Mapping[str, str], table: pd.DataFrame, whose: str) -> None:
+    """Bare numbers are taken to be in the wanted unit."""
+    units = table.attrs.get("units", {})
+    for (name, unit), at in zip(units.items(), match(units, wanted, column_key), strict=True):
+        other = list(wanted.values())[at] if at >= 0 else unit
+        if normalize("NFKC", other) != normalize("NFKC", unit):
+            raise InputError(f"column {name!r} is in {unit}, but {whose} {other}: convert it")
 
 
 def suggest_column(name: object, table: pd.DataFrame) -> str:
@@ -83,7 +101,7 @@ def split_target(table: pd.DataFrame, key: str | int) -> tuple[pd.DataFrame, pd.
     y = table[name]
     if not is_number(y):
         y = y.astype(object)
-    elif _whole(y):
+    elif is_whole(y):
         y = y.astype(np.int64)
         if (digits := table.attrs.get("padded", {}).get(name)) and is_label(y):
             y = y.astype(str).str.zfill(digits).astype(object)  # labels such as 007
@@ -95,7 +113,7 @@ def is_label(y: Any) -> bool:
     y = pd.Series(y)
     if not is_number(y):
         return True
-    if not _whole(y):
+    if not is_whole(y):
         return False
     counts = y.value_counts()
     if len(counts) <= FEW_LABELS:
@@ -104,7 +122,7 @@ def is_label(y: Any) -> bool:
     return bool(counted and counts.min() >= max(10, counts.max() / 3))
 
 
-def _whole(y: pd.Series) -> bool:
+def is_whole(y: pd.Series) -> bool:
     values = y.to_numpy(np.float64)
     return bool(np.all((values == np.rint(values)) & (np.abs(values) < 2.0**63)))
 
@@ -114,20 +132,6 @@ def missing_cells(table: pd.DataFrame) -> int:
     step = 1 + (1 << 24) // max(1, table.shape[1])
     blocks = (can_miss.iloc[start : start + step] for start in range(0, len(table), step))
     return sum(int(block.isna().to_numpy().sum()) for block in blocks)
-
-
-def time_column(table: pd.DataFrame) -> str | None:
-    """The first column, if it is a clock: numbers that rise in even steps, or rising dates."""
-    if table.shape[1] < 2 or len(table) < 8:
-        return None
-    name, first = table.columns[0], table.iloc[:, 0]
-    if not is_number(first):
-        times = pd.to_datetime(first.astype(str), errors="coerce", format="ISO8601", utc=True)
-        return name if times.notna().all() and times.is_monotonic_increasing else None
-    steps = np.diff(first.to_numpy(np.float64))
-    usual = np.median(steps)
-    even = np.mean(np.abs(steps - usual) <= usual / 2) > 0.9
-    return name if usual > 0 and even and steps.min() >= 0 else None
 
 
 def signals(table: pd.DataFrame) -> NDArray[Any]:
@@ -142,6 +146,15 @@ def signals(table: pd.DataFrame) -> NDArray[Any]:
     return table.interpolate(limit_direction="both").to_numpy()
 
 
+def lagged_name(name: str, lag: int) -> str:
+    return f"{name}[{lag}]"
+
+
+def sliding_rows(rows: NDArray[Any], size: int) -> NDArray[Any]:
+    width = rows.shape[1]
+    return sliding_window_view(np.ascontiguousarray(rows).ravel(), size * width)[::width]
+
+
 def windows(table: pd.DataFrame, size: int) -> pd.DataFrame:
     """Row i holds the table's rows i to i + size − 1. Numbers of one type are not copied."""
     if not 1 <= size <= len(table):
@@ -150,10 +163,9 @@ def windows(table: pd.DataFrame, size: int) -> pd.DataFrame:
         return table
     count, width = len(table) - size + 1, table.shape[1]
     check_shape(f"a window of {size:,}", count, size * width)
-    names = [f"{name}[{lag}]" for lag in range(1 - size, 1) for name in table.columns]
+    names = [lagged_name(name, lag) for lag in range(1 - size, 1) for name in table.columns]
     if all(is_number(values) for _, values in table.items()):
-        flat = np.ascontiguousarray(table.to_numpy()).ravel()
-        slid = pd.DataFrame(sliding_window_view(flat, size * width)[::width], copy=False)
+        slid = pd.DataFrame(sliding_rows(table.to_numpy(), size), copy=False)
     else:
         lagged = [table.iloc[at : at + count].reset_index(drop=True) for at in range(size)]
         slid = pd.concat(lagged, axis=1)

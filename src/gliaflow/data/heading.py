@@ -1,7 +1,7 @@
 """Finding where a table starts, below any title, and which line names its columns."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 from ..errors import InputError
@@ -16,6 +16,7 @@ class Heading:
     rows: list[Record]  # the first of the data
     width: int
     numeric: list[int]  # the columns that hold numbers
+    units: Record | None = None  # a line between the header and the rows
 
 
 def find_heading(records: list[Record], layout: Layout) -> Heading:
@@ -36,7 +37,21 @@ def find_heading(records: list[Record], layout: Layout) -> Heading:
     rows = [record for record in records[start:] if not record.comment]
     if not rows:
         raise InputError("it has a header but no rows")
-    return Heading(header, rows, max(width, header.reach) if header else length, numeric)
+    if header is None:
+        return Heading(None, rows, length, numeric)
+    if len(header.cells) == width - 1 and _have_names(rows, numeric):  # as R writes a table
+        header = replace(header, cells=["", *header.cells])
+    elif len(header.cells) < width and (header is records[0] or len(header.cells) == width - 1):
+        raise _too_few_names(header, width)
+    between = (r for r in records[:start] if r.line > header.line and not r.comment)
+    units = next((record for record in between if not _is_rule(record)), None)
+    return Heading(header, rows, max(width, header.reach), numeric, units)
+
+
+def _have_names(rows: list[Record], numeric: list[int]) -> bool:
+    """Whether each row starts with a word or a whole number of its own."""
+    names = {row.cells[0] for row in rows}
+    return len(names) == len(rows) and (0 not in numeric or all(map(str.isdecimal, names)))
 
 
 def _holds_numbers(records: list[Record], at: int) -> bool:
@@ -74,8 +89,6 @@ def _search(
     if named is not False and headers:
         at = _best_header(records, headers, numeric)
         header, start = records[at], at + 1
-        if header.reach < width and start == first and at == 0:
-            raise _too_few_names(header, width)
         while start < first and _is_units(records[start:], numeric):
             start += 1
         return header, start

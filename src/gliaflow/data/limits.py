@@ -3,6 +3,9 @@
 from ..errors import InputError
 
 MAX_BYTES = 1 << 33  # of a file, and of an array once it is unpacked
+DEFLATE_RATIO = 1032  # the most that gzip can pack into one byte
+# Real data does not pack so well for so long, so such a file is refused before it fills the memory.
+BOMB_RATIO, BOMB_BYTES = 200, 1 << 28
 MAX_CELLS = 1 << 31
 MAX_COLUMNS = 1 << 16  # the most inputs that a layer takes, and a target
 MAX_CLASSES = 4096

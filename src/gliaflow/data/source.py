@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..errors import InputError
-from .limits import check_bytes
+from .limits import BOMB_BYTES, BOMB_RATIO, DEFLATE_RATIO, check_bytes
 
 
 @contextmanager
@@ -21,11 +22,29 @@ def open_bytes(path: str | Path) -> Iterator[Any]:
             if not file.seekable():
                 raise InputError(f"{path} is a pipe; save its content to a file first")
             check_bytes(path, Path(path).stat().st_size)
-            yield gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            yield _unpacked(file, path) if file.peek(2)[:2] == b"\x1f\x8b" else file
     except (gzip.BadGzipFile, zlib.error, EOFError) as error:
         raise InputError(f"{path} is damaged or cut short: {error}") from error
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or error}") from error
+
+
+def _unpacked(file: Any, path: str | Path) -> gzip.GzipFile:
+    stream, read_ahead = gzip.GzipFile(fileobj=file), 1 << 18
+    while stream.read(1 << 20) and stream.tell() > BOMB_RATIO * (file.tell() - read_ahead):
+        if stream.tell() > BOMB_BYTES:
+            raise InputError(
+                f"{path} unpacks to over {BOMB_RATIO} times its size, and to over "
+                f"{BOMB_BYTES >> 20} MiB: if it is real data, unpack it first"
+            )
+    stream.seek(0)
+    return stream
+
+
+def most_bytes(stream: Any) -> int:
+    """How much a stream from `open_bytes` can hold, whatever its header claims."""
+    size = os.fstat(stream.fileno()).st_size
+    return size * DEFLATE_RATIO if isinstance(stream, gzip.GzipFile) else size
 
 
 @contextmanager

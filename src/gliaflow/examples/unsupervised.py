@@ -1,7 +1,7 @@
 """The data of the examples `paired`, `separate` and `denoise`, and how each is scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +20,7 @@ class Example:
     truth: NDArray[Any]  # the labels, sources or clean signal, which no learner sees
     score: Callable[[Any], dict[str, float]]  # of a fitted estimator
     tested: int  # how many rows the score is taken from
+    constant: dict[str, float] = field(default_factory=dict)  # the commonest label's accuracy
 
 
 def paired(seed: int = 0) -> Example:
@@ -42,7 +43,8 @@ def paired(seed: int = 0) -> Example:
             "correlation": model.score(unseen, others),
         }
 
-    return Example((a, a[partners(truth, rng)]), truth, score, len(unseen))
+    constant = {"accuracy": float(np.bincount(unknown).max() / len(unknown))}
+    return Example((a, a[partners(truth, rng)]), truth, score, len(unseen), constant)
 
 
 def separate(seed: int = 0) -> Example:
@@ -60,7 +62,10 @@ def separate(seed: int = 0) -> Example:
     return Example(
         (mixed,),
         sources,
-        lambda model: {"separation_db": separation_db(model.transform(mixed), sources)},
+        lambda model: {
+            "separation_db": separation_db(model.transform(mixed), sources),
+            "input_separation_db": separation_db(mixed, sources),
+        },
         len(mixed),
     )
 

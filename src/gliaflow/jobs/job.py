@@ -8,16 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from ..backends import BackendChoice
 from ..boards.catalogue import DEFAULT_BOARD, find_board
+from ..data.names import category_key, match
 from ..errors import InputError
 from ..estimators.base import GliaEstimator, Progress
 from ..estimators.resumable import ResumableEstimator
 from ..golden_model.program import Program
 from .fit_check import check_fit
+from .scores import Scores
 from .spec import ModelSpec, Spec
 from .tasks import task_for
-from .tasks.base import Data, Scores, Task
+from .tasks.base import Data, Task
 from .warm_start import keep_shape, prepare
 
 
@@ -86,6 +90,10 @@ class Job:
             raise InputError(f"rule {model.rule!r} has no setting {key!r}; it has {keys}")
         if "rule" in defaults and "rule" in model.model_fields_set:
             given["rule"] = model.rule
+        if isinstance(weights := given.get("class_weight"), dict):
+            labels = pd.unique(self.data.train[1]).tolist()  # a spec's keys are always text
+            found = zip(weights.items(), match(weights, labels, category_key), strict=True)
+            given["class_weight"] = {labels[at] if at >= 0 else key: w for (key, w), at in found}
         if self.start is None:
             estimator = self.task.estimator(self.data)
         else:

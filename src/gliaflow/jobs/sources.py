@@ -11,7 +11,7 @@ from ..errors import InputError
 from ..examples import example_names
 from ..saved.archive import is_archive
 from ..wording import suggest
-from .spec import Spec, load_spec, nest, parse_spec, spec_path
+from .spec import Spec, check_path, load_spec, nest, parse_spec, spec_path
 
 if TYPE_CHECKING:
     from ..estimators.resumable import ResumableEstimator
@@ -40,6 +40,8 @@ def find_spec(names: Sequence[str | Path], changes: Mapping[str, Any]) -> tuple[
 
     They hold at most one spec and one model to start from; the rest is data.
     """
+    for name in names:
+        check_path(str(name))
     specs = [path for name in names if (path := spec_path(name))]
     models = [str(name) for name in names if is_model(name)]
     files = [str(name) for name in names if not spec_path(name) and not is_model(name)]

@@ -13,6 +13,7 @@ from pydantic import (
     Field,
     JsonValue,
     ValidationError,
+    field_validator,
     model_validator,
 )
 
@@ -28,6 +29,7 @@ MAX_BYTES = 1 << 20
 _LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
 Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 Columns = Annotated[list[Column], _LISTED]
+Value = Annotated[str, BeforeValidator(lambda it: str(it) if type(it) in (int, float) else it)]
 
 
 _KINDS = {
@@ -48,23 +50,56 @@ def _key(about: str, default: Any = None, **bounds: Any) -> Any:
 class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
+    @field_validator("files", "test", "start", "rule", "board", mode="before", check_fields=False)
+    @classmethod
+    def _plain_paths(cls, value: Any) -> Any:
+        for text in value if isinstance(value, list) else [value]:
+            check_path(text)
+        return value
+
+
+def check_path(text: object) -> None:
+    """A spec is kept beside each model, so whatever it names must be fit for UTF-8 TOML."""
+    if isinstance(text, str) and (found := re.search("[\0\ud800-\udfff]", text)):
+        fault = "holds a NUL" if found[0] == "\0" else "is not UTF-8: rename it"
+        raise InputError(f"{text!a} {fault}")
+
 
 class DataSpec(_Table):
-    files: Annotated[list[str], _LISTED] = _key("tables or recordings, joined side by side", [])
+    files: Annotated[list[str], _LISTED] = _key("tables or recordings", [])
+    test: Annotated[list[str], _LISTED] = _key("files to score on, in place of held-out rows", [])
     example: str | None = _key("bundled data, in place of files")
     target: Column | None = _key("the column to predict: a name, or a position (-1 is the last)")
     task: Literal["classify", "regress"] | None = _key(
         '"classify" or "regress"; by default, what the target looks like'
     )
     ignore: Columns = _key("columns to leave out", [])
+    keep: Columns = _key("columns that are inputs, though they look like clocks or row numbers", [])
     sensors: list[Columns] = _key("each paired sensor's columns, where one file holds both", [])
     window: int = _key("how many rows of a time series make one sample", 1, ge=1)
     test_share: float = _key("the share of rows that is held out for the score", 0.25, ge=0, lt=1)
+    hold_out: Literal["random", "end", "class-ends"] | None = _key(
+        '"random", "end" or "class-ends"; by default the end, if the rows are in time order'
+    )
     separator: str | None = _key("between cells, where the file leaves it in doubt")
     decimal: Literal[".", ","] | None = _key("the decimal mark, likewise")
     header: bool | None = _key("whether the first row names the columns, likewise")
     skip: int | None = _key("lines above the table, likewise", ge=0)
     encoding: str | None = _key("of the text, if it is not UTF-8")
+    missing: Annotated[list[Value], _LISTED] = _key(
+        'values that mark a gap, each as VALUE or "COLUMN=VALUE"; "none" if no other does', []
+    )
+    spellings: Literal["keep", "join"] | None = _key('"keep" or "join" words such as male and MALE')
+    join: Literal["rows", "columns"] | None = _key(
+        'files by "rows" or by "columns"; by default rows, if they have the same columns'
+    )
+
+    @model_validator(mode="after")
+    def _one_test(self) -> Self:
+        share = DataSpec.model_fields["test_share"].default
+        if self.test and (self.hold_out or self.test_share not in (0, share)):
+            raise InputError("with test files no rows are held out: drop test_share and hold_out")
+        return self
 
     @model_validator(mode="after")
     def _known_example(self) -> Self:
@@ -87,6 +122,7 @@ class ModelSpec(_Table):
     learning_rate: Annotated[list[float], _LISTED] | None = _key(
         "Δt at the start, or a list with Δt for each equal share of the run"
     )
+    class_weight: JsonValue = _key('"balanced", or a weight for each class, as { rare = 5 }')
     output: str | None = _key('"sigmoid" or "linear"')
     beta: float | None = _key("the sigmoid's steepness")
     temperature: float | None = _key("T, the weight of the entropy in H = E − T·S")
@@ -142,8 +178,9 @@ class Spec(_Table):
     def with_paths(self, move: Callable[[str], object]) -> "Spec":
         """With `move` applied to the path of every file that it names."""
         changes: dict[str, Any] = {}
-        if self.data.files:
-            changes["data.files"] = [str(move(file)) for file in self.data.files]
+        for key, files in ("data.files", self.data.files), ("data.test", self.data.test):
+            if files:
+                changes[key] = [str(move(file)) for file in files]
         if self.model.start:
             changes["model.start"] = str(move(self.model.start))
         if file := self.model.rule_file:
@@ -156,7 +193,7 @@ class Spec(_Table):
         from ..data.files import file_of
 
         board = self.board if self.board and self.board.endswith(".py") else None
-        named = *self.data.files, self.model.start, self.model.rule_file, board
+        named = *self.data.files, *self.data.test, self.model.start, self.model.rule_file, board
         return [file_of(name)[0] for name in named if name]
 
 

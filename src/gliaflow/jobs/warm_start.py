@@ -25,7 +25,7 @@ def prepare(spec: Spec) -> tuple[Spec, Task[Any], Data, ResumableEstimator | Non
     if "rule" in spec.model.model_fields_set and task.entry != task_of(start).entry:
         raise InputError(f"{path} learnt by rule {rule_of(start)!r}; leave rule out")
     spec, task = _matched(spec, start), task_of(start)
-    return spec, task, task.suited(start, task.data(spec)), start
+    return spec, task, task.suited(start, task.data(spec, start.recipe_)), start
 
 
 def _imported(path: str, spec: Spec, task: Task[Any]) -> tuple[Data, ResumableEstimator]:
@@ -54,7 +54,7 @@ def _matched(spec: Spec, start: ResumableEstimator) -> Spec:
 
 def keep_shape(given: Mapping[str, Any], present: Mapping[str, Any], start: str | None) -> None:
     """Refuses a setting that a fitted network cannot take on."""
-    for key in given.keys() - {"epochs", "learning_rate", "rule"}:
+    for key in given.keys() - {"epochs", "learning_rate", "rule", "class_weight"}:
         ours, theirs = given[key], present[key]
         if ours != (tuple(theirs) if key == "hidden" else theirs):
             raise InputError(f"{key} is {ours!r}, but {start} has {theirs!r}; leave {key} out")

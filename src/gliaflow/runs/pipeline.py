@@ -1,6 +1,7 @@
 """The steps of `gliaflow run`, each of which either agrees with the one before or says why not."""
 
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
@@ -15,8 +16,7 @@ from ..errors import GliaflowError
 from ..estimators.resumable import ResumableEstimator
 from ..hdl.config import CoreConfig
 from ..jobs.job import Job
-from ..jobs.scores import allowed_loss, loss, worded
-from ..jobs.tasks.base import Scores
+from ..jobs.scores import Scores, allowed_loss, loss, worded
 from .backend_options import BackendOptions
 from .compare import with_golden
 from .progress import Advance, showing
@@ -65,8 +65,10 @@ class Run:
 
     @property
     def exit_code(self) -> int:
-        """A disagreement outranks a broken tool."""
-        return min((step.exit_code for step in self.steps if step.exit_code), default=0)
+        """A disagreement outranks a broken tool. Learning alone checks nothing."""
+        checked = any(step.status == "passed" for step in self.steps[1:])
+        codes = (step.exit_code for step in self.steps if step.exit_code)
+        return min(codes, default=0 if checked else 1)
 
     @property
     def verdict(self) -> str:
@@ -74,7 +76,7 @@ class Run:
             return ", ".join(step.name for step in self.steps if step.status == status)
 
         if self.exit_code:
-            return f"Failed: {named('failed')}"
+            return f"Failed: {named('failed') or 'nothing was checked'}"
         return "Passed" + (f" (skipped: {named('skipped')})" if named("skipped") else "")
 
     def go(self) -> None:
@@ -139,17 +141,18 @@ class Run:
 
         self.job.learn(model, watch, every=0)  # so that the model is up to date at each call
         scores = self.job.score(model)
-        if not scores or "H" in scores or self.job.start is not None:
+        if scores.name in ("", "H") or self.job.start is not None:
             return Learnt(model, scores, [])
-        name = next(iter(scores))
-        points = [(updates, self.job.score(early)[name]) for updates, early in curve]
-        return Learnt(model, scores, [*points, (model.updates_, scores[name])])
+        with warnings.catch_warnings(action="ignore"):  # about models that are not finished
+            points = [(updates, self.job.score(early).value) for updates, early in curve]
+        return Learnt(model, scores, [*points, (model.updates_, scores.value)])
 
     def _golden(self, step: Step, advance: Advance) -> None:
         self.fixed = self._learn("golden", advance)
         self._paths.keep(self.fixed.model)
         self.results["model"] = self._paths.model
-        step.judge(True, scored(self.job, self.fixed.scores))
+        scores = self.fixed.scores
+        step.judge(scores.beats_constant is not False, scored(self.job, scores))
 
     def _float(self, step: Step, advance: Advance) -> None:
         assert self.fixed
@@ -157,12 +160,11 @@ class Run:
             step.status, step.text = "n/a", "a rule of your own has no float reference"
             return
         self.real = self._learn("float", advance)
-        self.results["float"] = self.real.scores
-        name, reference = next(iter(self.real.scores.items()))
-        lost = loss(name, reference, self.fixed.scores[name])
-        data = self.job.data
-        allowed = allowed_loss(name, reference, data.judged or data.held_out or data.rows)
-        text = worded(self.real.scores)
+        real = self.real.scores
+        self.results["float"] = real.as_json()
+        lost = loss(real.name, real.value, self.fixed.scores.value)
+        allowed = allowed_loss(real.name, real.value, real.rows)
+        text = worded(real.values)
         if not lost <= allowed:
             text += f": fixed point loses {lost:.3g}, over the {allowed:.3g} allowed"
         step.judge(lost <= allowed, text)
@@ -212,7 +214,7 @@ class Run:
         return {
             "passed": not self.exit_code,
             "accuracy": None,
-            **(self.fixed.scores if self.fixed else {}),
+            **(self.fixed.scores.as_json() if self.fixed else {}),
             "mismatches": results.get("hardware", {}).get("mismatches"),
             "bitstream": results.get("build", {}).get("bitstream"),
             "report": self.report,

@@ -1,5 +1,6 @@
 """Learning one job at many settings, to find the smallest design that works."""
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,10 +11,10 @@ from typing import Any
 import pandas as pd
 
 from ..boards.catalogue import find_board
+from ..data.notes import warn
 from ..errors import InputError, LearningError
 from ..jobs.job import Job
-from ..jobs.scores import is_cost, loss
-from ..jobs.tasks.base import Scores
+from ..jobs.scores import Scores, is_cost, loss
 from .backend_options import BackendOptions
 from .checker import Checker
 from .executor import map_jobs
@@ -62,31 +63,39 @@ def sweep(
     programs = [each.program for each in jobs[::seeds]]  # refuses a bad setting before any run
 
     outcomes = []
-    for outcome in map_jobs(_learn, jobs, scheduler):
-        outcomes.append(outcome)
+    for scores, why, notes in map_jobs(_learn, jobs, scheduler):
+        outcomes.append((scores, why))
+        warn(notes)
         advance(len(outcomes), len(jobs) + len(designs))
-    score = next((next(iter(scores)) for scores, _ in outcomes if scores), None)
-    if score is None:
+    first = next((scores for scores, _ in outcomes if scores), None)
+    if first is None:
         raise LearningError(outcomes[0][1] or "this rule reports no H, so it has no score to sweep")
+    score = first.name
 
     runs = pd.DataFrame(
         {
             **_shown(designs[n // seeds]),
             "seed": each.spec.seed,
             score: None,
-            **scores,
+            **scores.values,
+            "constant": scores.constant.get(score),
+            **{f"recall({label})": share for label, share in scores.recall.items()},
             "failure": why,
         }
         for n, (each, (scores, why)) in enumerate(zip(jobs, outcomes, strict=True))
     )
-    by_design = runs[score].to_numpy(float).reshape(-1, seeds)
     rows = []
     for n, cycles in enumerate(_cycles(jobs[::seeds])):
         advance(len(jobs) + n + 1, len(jobs) + len(designs))
-        program, found = programs[n], pd.Series(by_design[n])
+        program, own = programs[n], slice(n * seeds, (n + 1) * seeds)
+        found, learnt = runs[score].iloc[own].astype(float), [s for s, _ in outcomes[own] if s]
+        recall = pd.DataFrame([scores.recall for scores in learnt]).mean()
         rows.append(
             _shown(designs[n])
             | {score: found.mean(), "spread": found.std(), "failed": int(found.isna().sum())}
+            | {"constant": runs["constant"].iloc[own].astype(float).mean()}
+            | {"learns": bool(learnt) and all(s.beats_constant is not False for s in learnt)}
+            | ({"least_recall": recall.min()} if len(recall) else {})
             | {"memory_bits": program.weight_count * program.weight_format.bits, "cycles": cycles}
             | {"fits": board.shortage(program) is None}
         )
@@ -94,11 +103,14 @@ def sweep(
     return Sweep(table, runs, tuple(axes), score, _pick(table, score, within))
 
 
-def _learn(job: Job) -> tuple[Scores, str | None]:
-    try:
-        return job.score(job.fitted()), None
-    except LearningError as error:
-        return {}, str(error)
+def _learn(job: Job) -> tuple[Scores, str | None, list[str]]:
+    """The scores, or why there are none; and its notes, for it may run in another process."""
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            scores, why = job.score(job.fitted()), None
+        except LearningError as error:
+            scores, why = Scores(), str(error)
+    return scores, why, [str(each.message) for each in caught]
 
 
 def _cycles(jobs: Sequence[Job]) -> Iterator[float | None]:
@@ -141,7 +153,7 @@ def _shown(settings: Settings) -> Settings:
 
 
 def _pick(table: pd.DataFrame, score: str, within: float) -> int | None:
-    sound = table[table["fits"] & (table["failed"] == 0)]
+    sound = table[table["fits"] & table["learns"] & (table["failed"] == 0)]
     if sound.empty:
         return None
     best = sound[score].min() if is_cost(score) else sound[score].max()

@@ -8,16 +8,20 @@ from ..errors import InputError
 from ..estimators.base import GliaEstimator
 from ..estimators.persistence import load, save
 from ..jobs.job import Job
-from ..jobs.scores import worded
+from ..jobs.scores import Scores
 from ..jobs.sources import MODEL_SUFFIX
 from ..jobs.spec import load_spec
 from ..jobs.spec_writer import spec_text
-from ..jobs.tasks.base import Scores
 from ..outputs import make_folder, refuse_overwrite, write_atomically
 from .backend_options import BackendOptions
 from .progress import showing
 
 CHECKPOINT_SECONDS = 2.0
+# A job that does not set these keeps the digest, and so the checkpoint, that it had without them.
+_LATER_KEYS = {
+    "data": ("test", "keep", "hold_out", "missing", "spellings", "join"),
+    "model": ("class_weight",),
+}
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,8 @@ class OutputPaths:
     def checkpoint(self, backend: str) -> Path:
         """Named after all that decides the result, so that only the same job takes it up."""
         spec = self.job.spec.with_paths(lambda path: Path(path).name).model_dump(exclude={"board"})
+        for table, keys in _LATER_KEYS.items():
+            spec[table] = {k: v for k, v in spec[table].items() if v or k not in keys}
         digest = hashlib.sha256(repr((spec, backend == "float")).encode())
         for path in self.job.spec.paths():
             with path.open("rb") as file:
@@ -76,8 +82,10 @@ def learn_resumably(job: Job, options: BackendOptions, checkpoint: Path) -> Glia
 
 def scored(job: Job, scores: Scores) -> str:
     data = job.data
-    if "H" in scores:
-        return f"{worded(scores)} over the last tenth of the updates"
+    if scores.name == "H":
+        return scores.worded(
+            " over the last tenth of the updates" if len(scores.values) == 1 else ""
+        )
     if data.held_out:
-        return f"{worded(scores)} on {data.held_out:,} held-out rows of {data.rows:,}"
-    return worded(scores) + ("" if data.judge else f" on the {data.rows:,} rows that it learnt")
+        return scores.worded(f" on {data.held_out:,} {data.held} of {data.rows:,}")
+    return scores.worded("" if data.judge else f" on the {data.rows:,} rows that it learnt")

@@ -50,20 +50,18 @@ def predict(
     The answers are CSV, with one row for each row of the file. If the file has the target too,
     they are also scored.
     """
-    import pandas as pd
-
     from ...data.files import file_of
     from ...data.layout import Layout
     from ...estimators.classifier import GliaClassifier
     from ...jobs.job import refusing_bad_data
-    from ...jobs.scores import worded
+    from ...jobs.scores import Scores
     from ...jobs.sources import open_model
     from ...jobs.tasks import task_of
-    from ...jobs.tasks.supervised import grade
+    from ...jobs.tasks.supervised import graded
     from ...outputs import csv_text, refuse_overwrite
     from ...runs.backend_options import BackendOptions
     from ...runs.progress import showing
-    from ..answers import answers_json, destination, write_answers
+    from ..answers import answers_json, beside_their_rows, destination, write_answers
 
     target = out and destination(out)
     refuse_overwrite(filter(None, [target, record]), (file_of(f)[0] for f in [model_path, *files]))
@@ -80,16 +78,18 @@ def predict(
     with showing(None), refusing_bad_data():
         table = task.answer(model, query.inputs)
         gradable = query.targets is not None and table.shape[1] == 1
-        scores = grade(model, table.iloc[:, 0], query.targets) if gradable else {}
+        scores = graded(model, table.iloc[:, 0], query.targets) if gradable else Scores()
         if probabilities:
             table[[f"p({label})" for label in model.classes_]] = model.predict_proba(*query.inputs)
-    if waiting := model.recipe_.window - 1:  # the first rows complete no window
-        table = table.apply(lambda column: pd.array(column.to_numpy()))  # so 1 stays 1, not 1.0
-        table = table.reindex(range(-waiting, len(table)))
+    table = beside_their_rows(table, query, model.recipe_.window)
 
-    result: dict[str, Any] = {"rows": len(table), **scores, "missing_cells": query.missing}
+    result: dict[str, Any] = {
+        "rows": len(table),
+        **scores.as_json(),
+        "missing_cells": query.missing,
+    }
     if scores and not as_json:
-        note(f"Against the file's own targets: {worded(scores)}")
+        note(f"Against the file's own targets: {scores.worded()}")
     if target:
         write_answers(table, target, query.sound)
         show(result | {"file": target}, as_json, f"{len(table):,} rows written to {target}")

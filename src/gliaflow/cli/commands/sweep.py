@@ -92,7 +92,7 @@ def sweep(
 
     designs = json.loads(found.table.to_json(orient="records"))
     pick = None if found.pick is None else designs[found.pick]
-    verdict = f"No design both fits {job.board} and learns with every seed."
+    verdict = f"No design both fits {job.board} and beats a constant answer with every seed."
     if pick:
         settings = ", ".join(f"{key} {pick[key]}" for key in found.keys) or "the spec's own"
         verdict = f"The smallest that fits {job.board}, within {within:.1%} of the best: {settings}"

@@ -66,7 +66,7 @@ def train(
         scores = job.score(model)
 
     result: dict[str, Any] = {
-        **scores,
+        **scores.as_json(),
         "rows": job.data.rows,
         "test_rows": job.data.held_out,
         "missing_cells": job.data.missing,

@@ -3,21 +3,24 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from pandas import DataFrame
 
 from ...data.layout import Layout
 from ...data.recipe import Recipe
+from ...data.sound import rescaled
 from ...errors import InputError
 from ...estimators.base import GliaEstimator
 from ...rules import RuleEntry
+from ..scores import Scores
 from ..spec import DataSpec, Spec
+from .splitting import Split
+from .tables import Reading, layout_of
 
-Scores = dict[str, float]  # the first is the headline
 Model = TypeVar("Model", bound=GliaEstimator)
 
 
@@ -27,7 +30,7 @@ class Data:
     test: tuple[Any, ...]  # held-out rows in the same form; `train` itself if there are none
     recipe: Recipe = field(default_factory=Recipe)
     rows: int = 0
-    judged: int = 0  # the rows behind an example's own score
+    held: str = "held-out rows"  # which they are
     missing: int = 0  # cells
     notes: tuple[str, ...] = ()
     labels: bool = False  # the target holds classes
@@ -37,6 +40,9 @@ class Data:
     @property
     def held_out(self) -> int:
         return 0 if self.test is self.train else len(self.test[0])
+
+    def tested_on(self, test: tuple[Any, ...]) -> "Data":
+        return replace(self, test=test, rows=self.rows + len(test[0]), held="separate test rows")
 
     def mapped(self, change: Callable[..., tuple[Any, ...]]) -> "Data":
         train = change(*self.train)
@@ -48,7 +54,13 @@ class Sound:
     """How the answers to a WAV file are written as one."""
 
     sample_rate: int
-    sample_type: Any = None  # the file's own, if the answers are in its units
+    sample_type: str | None = None  # the file's own, if the answers are in its units
+    learnt_type: str | None = None  # in whose counts the model answers
+
+    def in_own_counts(self, answers: DataFrame) -> DataFrame:
+        if self.sample_type is None:
+            return answers
+        return rescaled(answers, self.learnt_type or self.sample_type, self.sample_type)
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Query:
     missing: int = 0
     notes: tuple[str, ...] = ()
     sound: Sound | None = None
+    empty: Any = None  # which samples hold nothing to answer
 
 
 class Task(ABC, Generic[Model]):
@@ -73,15 +86,20 @@ class Task(ABC, Generic[Model]):
         """With its default settings."""
         return resolve_name(self.entry.estimators[0])()
 
-    def data(self, spec: Spec) -> Data:
+    def data(self, spec: Spec, learnt: Recipe | None = None) -> Data:
+        """`learnt` is the recipe of a model that is to go on learning."""
         rule, example = spec.model.rule, spec.data.example
-        usable = self.data_keys & {"test_share", "task"} if example else self.data_keys
+        usable = self.data_keys & {"test_share", "hold_out", "task"} if example else self.data_keys
         for key in sorted(OPTIONAL_KEYS - usable):
             if getattr(spec.data, key) != DataSpec.model_fields[key].default:
                 subject = f"the example {example!r}" if key in self.data_keys else f"rule {rule!r}"
                 raise InputError(f"data.{key} does not apply to {subject}; leave it out")
+        if {Path(f).resolve() for f in spec.data.test} & {
+            Path(f).resolve() for f in spec.data.files
+        }:
+            raise InputError("a test file is among those to learn from, so it would test nothing")
         if example is None:
-            return self.read(spec)
+            return self.read(spec, Reading(layout_of(spec.data), learnt or Recipe()))
         if example != self.entry.example:
             suited = repr(self.entry.example) if self.entry.example else "files"
             raise InputError(f"rule {rule!r} cannot learn the example {example!r}; use {suited}")
@@ -92,7 +110,7 @@ class Task(ABC, Generic[Model]):
         """The bundled data that the rule's entry names."""
 
     @abstractmethod
-    def read(self, spec: Spec) -> Data:
+    def read(self, spec: Spec, reading: Reading) -> Data:
         """The spec's files."""
 
     @abstractmethod
@@ -102,7 +120,7 @@ class Task(ABC, Generic[Model]):
     def score(self, model: Model, data: Data) -> Scores:
         """With nothing better to go by, the cost over the last tenth of learning."""
         late = [e["H"] for e in model.history_ if "H" in e and e["updates"] > 0.9 * model.updates_]
-        return {"H": float(np.mean(late))} if late else {}
+        return Scores({"H": float(np.mean(late))} if late else {})
 
     @abstractmethod
     def query(self, model: Model, files: Sequence[str], layout: Layout) -> Query:
@@ -125,33 +143,25 @@ class Task(ABC, Generic[Model]):
         return {}
 
 
-OPTIONAL_KEYS = frozenset({"target", "task", "ignore", "sensors", "window", "test_share"})
+OPTIONAL_KEYS = frozenset(
+    {"target", "task", "ignore", "keep", "sensors", "window", "test", "test_share", "hold_out"}
+)
 
 
-def held_out(count: int, spec: Spec, classes: Any = None) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The rows to learn and the rows to test. Each class gives its share, and keeps a row."""
-    share, window = spec.data.test_share, spec.data.window
-    if window > 1:  # windows overlap, so the test comes last, after a gap
-        first = count - int(count * share)
-        if first == count or first < window:
-            return np.arange(count), np.arange(0)
-        return np.arange(first - window + 1), np.arange(first, count)
-    order = np.random.default_rng(spec.seed).permutation(count)
-    codes = np.zeros(count) if classes is None else np.asarray(classes)
-    order = order[np.argsort(codes[order], kind="stable")]
-    test = np.diff(np.floor(np.arange(count + 1) * share)) > 0
-    _, firsts, sizes = np.unique(codes[order], return_index=True, return_counts=True)
-    test[firsts[np.add.reduceat(test.astype(int), firsts) == sizes]] = False
-    return np.sort(order[~test]), np.sort(order[test])
-
-
-def split(parts: Sequence[Any], rows: tuple[NDArray[Any], NDArray[Any]], **rest: Any) -> Data:
-    def take(chosen: NDArray[Any]) -> tuple[Any, ...]:
+def split(parts: Sequence[Any], rows: Split, **rest: Any) -> Data:
+    def take(chosen: Any) -> tuple[Any, ...]:
         return tuple(part.take(chosen, axis=0) for part in parts)
 
     learnt, tested = rows
     train = take(learnt) if len(tested) else tuple(parts)
-    return Data(train, take(tested) if len(tested) else train, rows=len(parts[0]), **rest)
+    test = take(tested) if len(tested) else train
+    return Data(train, test, rows=len(parts[0]), held=held_as(rows), **rest)
+
+
+def held_as(rows: Split) -> str:
+    learnt, tested = rows
+    apart = len(tested) > 1 and (tested[0] > learnt[-1] or tested[-1] < learnt[0])
+    return "held-out newest rows" if apart else "held-out rows"
 
 
 def numbered(values: Any, name: str) -> DataFrame:

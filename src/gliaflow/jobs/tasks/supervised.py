@@ -10,39 +10,31 @@ from pandas import DataFrame
 
 import gliaflow
 
-from ...data.columns import (
-    find_column,
-    is_label,
-    is_number,
-    is_unnamed,
-    pick,
-    split_target,
-    suggest_column,
-    windows,
-)
+from ...data.columns import find_column, is_number, is_unnamed, pick, suggest_column
 from ...data.encoding import Encoder
 from ...data.layout import Layout
-from ...data.names import category_key, column_key, match
-from ...data.recipe import Recipe
+from ...data.names import category_key, match
+from ...data.order import Clock
+from ...data.sliding import slid
 from ...errors import InputError
 from ...estimators.base import GliaEstimator
 from ...rules import RULES
 from ...wording import either
+from ..scores import Scores, grade
 from ..spec import Spec
-from .base import Data, Query, Scores, Task, held_out, numbered, split
-from .tables import Reading, layout_of, without
+from .base import OPTIONAL_KEYS, Data, Query, Task, held_as, numbered, split
+from .screening import inputs_of, spelt, targets_of
+from .splitting import Split, held_out
+from .tables import Reading, without
 
 if TYPE_CHECKING:
     TableModel = gliaflow.GliaClassifier | gliaflow.GliaRegressor | gliaflow.CustomRule
-
-# A column that numbers the rows gives the labels away, if the rows are sorted by them.
-_ROW_NUMBERS = {"id", "index", "row", "rowid", "rownames", "no", "no.", "#"}
 
 
 class SupervisedTask(Task["TableModel"]):
     """`mfe` and `lms`. The target decides between a classifier and a regressor."""
 
-    data_keys = frozenset({"target", "task", "ignore", "window", "test_share"})
+    data_keys = OPTIONAL_KEYS - {"sensors"}
 
     def estimator(self, data: Data) -> "TableModel":
         return gliaflow.GliaClassifier() if data.labels else gliaflow.GliaRegressor()
@@ -50,10 +42,13 @@ class SupervisedTask(Task["TableModel"]):
     def example(self, spec: Spec) -> Data:
         from sklearn.datasets import load_digits
 
-        return self._split(spec, *load_digits(return_X_y=True))
+        X, y = load_digits(return_X_y=True)
+        labels = spec.data.task != "regress"
+        y = _as_array(y, labels)
+        return split((X, y), _rows(spec, y, labels), labels=labels)
 
-    def read(self, spec: Spec) -> Data:
-        wanted, reading = spec.data, Reading(layout_of(spec.data))
+    def read(self, spec: Spec, reading: Reading) -> Data:
+        wanted, window = spec.data, spec.data.window
         table = reading.table(wanted.files)
         if wanted.target is None:
             others = either(name for name, rule in RULES.items() if not rule.needs_target)
@@ -65,31 +60,40 @@ class SupervisedTask(Task["TableModel"]):
         ignored = [find_column(table, key) for key in wanted.ignore]
         if target in ignored:
             raise InputError(f"column {target!r} is the target, so it cannot be ignored")
+        y, labels = targets_of(table, target, wanted.task, reading)
+        clock = reading.order(without([table], [target])[0])
         [inputs] = without([table], [target, *ignored])
-        if wanted.window > 1 or column_key(inputs.columns[0]) in _ROW_NUMBERS:
-            inputs = reading.without_clock(inputs)
-        recipe = Recipe((tuple(inputs.columns),), target, wanted.window)
-        # Windows are formed first, as a row with no target still belongs to its neighbours'.
-        X = windows(reading.counted(inputs), wanted.window)
-        _, y, dropped = split_target(table.iloc[wanted.window - 1 :], target)
-        if dropped:
-            reading.notes.append(f"{dropped:,} rows are left out: they have no {target!r}")
-            X = X.loc[y.index]
-        data = self._split(spec, X, y)
-        reading.notes += Encoder.fit(data.train[0]).notes
-        return replace(data, recipe=recipe, **reading.told())
+        inputs = reading.counted(reading.checked(inputs_of(inputs, y, labels, wanted, reading)))
+        recipe = reading.recipe([inputs], target, window)
 
-    def _split(self, spec: Spec, X: Any, y: Any) -> Data:
-        labels = is_label(y) if spec.data.task is None else spec.data.task == "classify"
-        if not labels and not is_number(pd.Series(y)):
-            raise InputError(f"the target, {y.name!r}, holds text, so it cannot be regressed")
-        y = np.asarray(y, None if labels else np.float64)
-        if labels and y.dtype.kind in "Of":
-            y = y.astype(str).astype(object)
-        classes = pd.factorize(y)[0] if labels else None
-        if classes is not None and not classes.any():
-            raise InputError(f"the target is always {y[0]}, so there is nothing to tell apart")
-        return split((X, y), held_out(len(y), spec, classes), labels=labels)
+        y = _answerable(y, len(table), window, reading)
+        learnt, tested = rows = _rows(spec, y.to_numpy(), labels, clock)
+        train = _samples(inputs, y.iloc[learnt], window, labels)
+        test = _samples(inputs, y.iloc[tested], window, labels) if len(tested) else train
+        data = Data(train, test, recipe, len(y), held_as(rows), labels=labels)
+        if wanted.test:
+            data = data.tested_on(self._test(wanted.test, reading, train[1], labels))
+        encoder = Encoder.fit(train[0])
+        reading.notes += encoder.notes
+        reading.notes += encoder.notes_on_text(
+            data.test[0] if wanted.test else slid(inputs, window)
+        )
+        return replace(data, **reading.told())
+
+    def _test(
+        self, files: Sequence[str], reading: Reading, taught: Any, labels: bool
+    ) -> tuple[Any, ...]:
+        recipe = reading.learnt
+        table = reading.table(files, recipe.columns[0])
+        target = find_column(table, str(recipe.target))
+        y, _ = targets_of(table, target, "classify" if labels else "regress", reading)
+        inputs = reading.counted(reading.checked(pick(table, recipe.columns[0])))
+        seen = pd.unique(y) if labels else []
+        for label, at in zip(seen, match(seen, pd.unique(taught), category_key), strict=True):
+            if at < 0:
+                reading.notes.append(f"class {str(label)!r} of the test rows is never taught")
+        y = _answerable(y, len(table), recipe.window, reading)
+        return _samples(inputs, y, recipe.window, labels)
 
     def widths(self, data: Data) -> tuple[int, ...]:
         X, y = data.train
@@ -98,7 +102,7 @@ class SupervisedTask(Task["TableModel"]):
 
     def score(self, model: "TableModel", data: Data) -> Scores:
         X, y = data.test
-        return grade(model, model.predict(X), y)
+        return graded(model, model.predict(X), y)
 
     def suited(self, model: "TableModel", data: Data) -> Data:
         return data if model.encoder_ else as_numbers(data, model.input_names is not None)
@@ -107,27 +111,26 @@ class SupervisedTask(Task["TableModel"]):
         return data.test[:1]
 
     def query(self, model: "TableModel", files: Sequence[str], layout: Layout) -> Query:
-        recipe, reading = model.recipe_, Reading(layout)
-        inputs = table = reading.table(files)
-        encoder, targets = model.encoder_, None
-        columns = recipe.columns[0] if recipe.columns else ()
+        recipe, encoder = model.recipe_, model.encoder_
+        reading, columns = Reading(layout, recipe, answering=True), _needed(model)
+        table, targets = reading.table(files, columns), None
         # With no header, a file that lacks the target has its other columns in new positions.
-        if is_unnamed(table.columns) and table.shape[1] == len(columns):
-            inputs = pick(table, columns)
-        elif recipe.target in table.columns:
-            targets = table[recipe.target].iloc[recipe.window - 1 :]
-        if recipe.window > 1 or (columns and encoder is None):
-            inputs = pick(inputs, columns)
-        elif encoder is None:
-            names = range(model.n_features_in_) if model.input_names is None else model.input_names
-            inputs = pick(inputs, list(map(str, names)))
-        X: Any = windows(
-            reading.counted(inputs.drop(columns=_spare(inputs, columns))), recipe.window
-        )
+        bare = is_unnamed(table.columns) and table.shape[1] == len(columns)
+        if recipe.target in table.columns and not bare:
+            targets = _targets(table, model, reading).iloc[recipe.window - 1 :]
+        if encoder and recipe.window == 1 and not bare:  # a column that it left out may be absent
+            used = encoder.used(table)
+        else:
+            used = pick(table, columns)
+        X: Any = slid(reading.counted(reading.checked(used)), recipe.window)
         if encoder is None:
             X = _numbers(X, model.input_names is not None)
-        elif unknown := encoder.unknown(X):
-            reading.notes.append(f"{unknown:,} cells hold text that is new, and count as missing")
+        else:
+            reading.notes += encoder.notes_on_text(X)
+        if reading.missing and recipe.window == 1 and (empty := table.isna().all(axis=1)).any():
+            reading.missing -= int(empty.sum()) * used.shape[1]
+            reading.notes.append(f"{empty.sum():,} rows are empty, and so are their answers")
+            return Query((X,), targets, empty=empty.to_numpy(), **reading.told())
         return Query((X,), targets, **reading.told())
 
     def answer(self, model: "TableModel", inputs: tuple[Any, ...]) -> DataFrame:
@@ -145,14 +148,52 @@ class SpikingTask(SupervisedTask):
         return gliaflow.SpikingClassifier()
 
 
-def _spare(table: DataFrame, columns: Sequence[str]) -> list[str]:
-    """Columns that were not learnt from, where the rest are all there under their own names."""
-    known = set(columns)
-    return (
-        [name for name in table.columns if name not in known]
-        if known and known <= set(table)
-        else []
-    )
+def _rows(spec: Spec, y: Any, labels: bool, clock: Clock | None = None) -> Split:
+    if labels and len(pd.unique(y)) == 1:
+        raise InputError(f"the target is always {y[0]}, so there is nothing to tell apart")
+    return held_out(len(y), spec, y if labels else None, clock)
+
+
+def _answerable(y: pd.Series, rows: int, window: int, reading: Reading) -> pd.Series:
+    """The targets of the rows that end a window."""
+    if y.index[-1] < window - 1:
+        raise InputError(f"window is {window}; it must be from 1 to the {y.index[-1] + 1:,} rows")
+    y = y.loc[window - 1 :]
+    if dropped := rows - window + 1 - len(y):
+        reading.notes.append(f"{dropped:,} rows are left out: they have no {y.name!r}")
+    return y
+
+
+def _samples(inputs: DataFrame, y: pd.Series, window: int, labels: bool) -> tuple[Any, ...]:
+    """The windows that end at y's rows. A row with no target still belongs to its neighbours'."""
+    first, last = y.index[0], y.index[-1]
+    X = slid(inputs.iloc[first - window + 1 : last + 1], window)
+    if len(X) > len(y):
+        X = X.take(y.index - first)
+        X.attrs = inputs.attrs
+    return X, _as_array(y, labels)
+
+
+def _as_array(y: Any, labels: bool) -> Any:
+    y = np.asarray(y, None if labels else np.float64)
+    return y.astype(str).astype(object) if labels and y.dtype.kind in "Of" else y
+
+
+def _needed(model: "TableModel") -> Sequence[str]:
+    """The columns that a model takes, whether it learnt from files or in Python."""
+    if model.recipe_.columns:
+        return model.recipe_.columns[0]
+    names = range(model.n_features_in_) if model.input_names is None else model.input_names
+    return list(map(str, names))
+
+
+def _targets(table: DataFrame, model: "TableModel", reading: Reading) -> pd.Series:
+    name = str(model.recipe_.target)
+    if model.class_labels is None:
+        return reading.checked(table[[name]])[name]
+    if not is_number(table[name]) or table[name].isna().all():
+        return table[name]
+    return spelt(table, name).astype(object).reindex(table.index)
 
 
 def as_numbers(data: Data, named: bool) -> Data:
@@ -169,17 +210,6 @@ def _numbers(table: DataFrame, named: bool) -> Any:
     return table if named else table.to_numpy()
 
 
-def grade(model: GliaEstimator, answers: Any, targets: Any) -> Scores:
-    """Rows whose target is missing do not count."""
-    known = ~pd.isna(np.asarray(targets))
-    answers, targets = np.asarray(answers)[known], np.asarray(targets)[known]
-    if not known.any():
-        return {}
-    if (labels := model.class_labels) is not None:
-        wanted, got = (match(side, labels, category_key) for side in (targets, answers))
-        return {"accuracy": float(np.mean(np.equal(wanted, got)))}
-    if not is_number(pd.Series(targets)):
-        return {}
-    error, spread = np.mean((answers - targets) ** 2), np.var(targets)
-    fit = {"r2": float(1 - error / spread)} if spread else {}
-    return fit | {"rms_error": float(np.sqrt(error))}
+def graded(model: GliaEstimator, answers: Any, targets: Any) -> Scores:
+    weighted = model.get_params().get("class_weight") is not None
+    return grade(answers, targets, model.class_labels, weighted)

@@ -8,13 +8,16 @@ import numpy as np
 import pandas as pd
 from pandas import DataFrame
 
-from ...data.columns import find_column, pick
+from ...data.columns import find_column, has_column, pick
 from ...data.layout import Layout
-from ...data.recipe import Recipe
+from ...data.order import Clock
 from ...errors import InputError
+from ..blind_scores import MOST_ROWS, dependence, estimated_snrs, some_rows
+from ..scores import Scores, grade
 from ..spec import Spec
-from .base import Data, Model, Query, Scores, Sound, Task, held_out, numbered, split
-from .tables import Reading, has_column, layout_of, without
+from .base import OPTIONAL_KEYS, Data, Model, Query, Sound, Task, numbered, split
+from .splitting import held_out
+from .tables import Reading, holds, without
 
 if TYPE_CHECKING:
     from gliaflow import PairedDenoiser, PairedSensors, SourceSeparator
@@ -30,22 +33,17 @@ class SensorTask(Task[Model]):
         from ...examples import unsupervised
 
         made = getattr(unsupervised, str(self.entry.example))(spec.seed)
-        rows = len(made.inputs[0])
         return Data(
             made.inputs,
             made.inputs,
-            rows=rows,
-            judged=made.tested,
+            rows=len(made.inputs[0]),
             truth=made.truth,
-            judge=made.score,
+            judge=lambda model: Scores(made.score(model), made.tested, made.constant),
         )
 
-    def read(self, spec: Spec) -> Data:
-        wanted, reading = spec.data, Reading(layout_of(spec.data))
-        tables, labels = self._tables(reading, wanted.files), None
-        if wanted.target is not None:
-            holder = next((t for t in tables if has_column(t, wanted.target)), tables[0])
-            labels = holder[find_column(holder, wanted.target)].to_numpy()
+    def read(self, spec: Spec, reading: Reading) -> Data:
+        wanted = spec.data
+        tables = self._tables(reading, wanted.files, wanted.sensors)
         if wanted.sensors:
             if len(wanted.sensors) != 2:
                 raise InputError(f"give the columns of 2 sensors, not {len(wanted.sensors)}")
@@ -54,32 +52,53 @@ class SensorTask(Task[Model]):
                 for table, keys in zip((tables[0], tables[-1]), wanted.sensors, strict=True)
             ]
         else:
-            unused = [*wanted.ignore, *filter(None, [wanted.target])]
-            parts = self._shared_out([reading.without_clock(t) for t in without(tables, unused)])
-        inputs = tuple(map(reading.signals, self._checked(parts)))
-        recipe = Recipe(tuple(tuple(part.columns) for part in parts))
-        return replace(self._split(spec, inputs, labels), recipe=recipe, **reading.told())
+            used = without(tables, [*wanted.ignore, *filter(None, [wanted.target])])
+            parts = self._shared_out([reading.without_clock(t, wanted.keep) for t in used])
+        inputs, labels = self._signals(parts, reading), _labels(tables, wanted.target)
+        data = self._split(spec, inputs, labels, reading.order(tables[0]))
+        data = replace(data, recipe=reading.recipe(parts))
+        if wanted.test:
+            tables = self._tables(reading, wanted.test, data.recipe.columns)
+            data = data.tested_on(self._as_learnt(tables, reading))
+            if labels is not None:
+                data = replace(data, truth=[labels, _labels(tables, wanted.target)])
+        return replace(data, **reading.told())
 
     def query(self, model: Model, files: Sequence[str], layout: Layout) -> Query:
-        reading, columns = Reading(layout), model.recipe_.columns
-        tables = self._tables(reading, files)
-        if not columns:
-            parts = self._shared_out(list(map(reading.without_clock, tables)))
-        elif len(tables) < len(columns) and set(columns[0]) & set(columns[1]):
-            raise InputError("this model learnt from a file for each sensor: give it two files")
-        else:
-            parts = list(map(pick, (tables[0], tables[-1]), columns))
-        inputs: tuple[Any, ...] = tuple(map(reading.signals, self._checked(parts)))
+        recipe = model.recipe_
+        reading, sound = Reading(layout, recipe, answering=True), None
+        inputs = self._as_learnt(self._tables(reading, files, recipe.columns), reading)
         if model.input_names is None:
             inputs = tuple(part.to_numpy() for part in inputs)
-        sample_type = parts[0].dtypes.iloc[0] if self.keeps_units else None
-        sound = Sound(reading.sample_rate, sample_type) if reading.sample_rate else None
+        if reading.sample_rate:
+            own = reading.sample_type if self.keeps_units else None
+            sound = Sound(reading.sample_rate, own, recipe.sample_type)
         return Query(inputs, sound=sound, **reading.told())
 
-    def _tables(self, reading: Reading, files: Sequence[str]) -> list[DataFrame]:
-        if len(files) == self.sensors:
-            return [reading.table([file]) for file in files]
-        return [reading.table(files)]
+    def _tables(
+        self, reading: Reading, files: Sequence[str], columns: Sequence[Sequence[str]]
+    ) -> list[DataFrame]:
+        """One for each sensor, or one for all. `columns` are each sensor's, if they are known."""
+        parts, join = reading.parts(files), reading.layout.join
+        needs = [name for names in columns for name in names]
+        whole = len(set(needs)) == len(needs) > 0 and all(holds(t, needs) for _, t in parts)
+        if len(files) != self.sensors or join == "rows" or (whole and not join):
+            return [reading.joined(parts, needs)]
+        return [reading.joined([part]) for part in parts]
+
+    def _as_learnt(self, tables: list[DataFrame], reading: Reading) -> tuple[Any, ...]:
+        columns = reading.learnt.columns
+        if not columns:
+            return self._signals(
+                self._shared_out(list(map(reading.without_clock, tables))), reading
+            )
+        if len(tables) < len(columns) and set(columns[0]) & set(columns[1]):
+            raise InputError("this model learnt from a file for each sensor: give it two files")
+        return self._signals(list(map(pick, (tables[0], tables[-1]), columns)), reading)
+
+    def _signals(self, parts: list[DataFrame], reading: Reading) -> tuple[DataFrame, ...]:
+        checked = map(reading.checked, self._checked(parts), range(len(parts)))
+        return tuple(map(reading.signals, checked))
 
     def _shared_out(self, tables: list[DataFrame]) -> list[DataFrame]:
         if len(tables) == self.sensors:
@@ -99,15 +118,26 @@ class SensorTask(Task[Model]):
             )
         return parts
 
-    def _split(self, spec: Spec, inputs: tuple[DataFrame, ...], labels: Any) -> Data:
+    def _split(
+        self, spec: Spec, inputs: tuple[DataFrame, ...], labels: Any, clock: Clock | None
+    ) -> Data:
         return Data(inputs, inputs, rows=len(inputs[0]))
 
 
-class AgreeTask(SensorTask["PairedSensors"]):
-    data_keys = frozenset({"target", "ignore", "sensors", "test_share"})
+def _labels(tables: Sequence[DataFrame], target: str | None) -> Any:
+    if target is None:
+        return None
+    holder = next((table for table in tables if has_column(table, target)), tables[0])
+    return holder[find_column(holder, target)].to_numpy()
 
-    def _split(self, spec: Spec, inputs: tuple[DataFrame, ...], labels: Any) -> Data:
-        rows = held_out(len(inputs[0]), spec)
+
+class AgreeTask(SensorTask["PairedSensors"]):
+    data_keys = OPTIONAL_KEYS - {"task", "window"}
+
+    def _split(
+        self, spec: Spec, inputs: tuple[DataFrame, ...], labels: Any, clock: Clock | None
+    ) -> Data:
+        rows = held_out(len(inputs[0]), spec, None, clock)
         data = split(inputs, rows)
         if labels is None or not data.held_out:
             return data
@@ -118,7 +148,7 @@ class AgreeTask(SensorTask["PairedSensors"]):
 
     def score(self, model: "PairedSensors", data: Data) -> Scores:
         """Labels, which the learner never sees, show how much of them sensor A's outputs hold."""
-        scores = {"correlation": float(model.score(*data.test))}
+        scores = Scores({"correlation": float(model.score(*data.test))}, len(data.test[0]))
         if data.truth is None:
             return scores
         from sklearn.linear_model import LogisticRegression
@@ -130,18 +160,25 @@ class AgreeTask(SensorTask["PairedSensors"]):
         if not 1 < len(set(learnt[1])) <= len(learnt[1]) / 2 or not len(tested[1]):
             return scores
         reader = LogisticRegression(max_iter=1000).fit(*learnt)
-        return scores | {"accuracy": float(reader.score(*tested))}
+        read = grade(reader.predict(tested[0]), tested[1], reader.classes_)
+        return replace(read, values=scores.values | read.values, rows=scores.rows)
 
     def answer(self, model: "PairedSensors", inputs: tuple[Any, ...]) -> DataFrame:
         return pd.concat(map(numbered, model.transform(*inputs), "AB"), axis=1)
 
 
 class SeparateTask(SensorTask["SourceSeparator"]):
-    data_keys = frozenset({"ignore"})
+    data_keys = frozenset({"ignore", "keep", "test"})
     sensors = 1
 
     def widths(self, data: Data) -> tuple[int, ...]:
         return (data.train[0].shape[1],)
+
+    def score(self, model: "SourceSeparator", data: Data) -> Scores:
+        mixed = some_rows(data.test[0])
+        found = dependence(model.transform(mixed)), dependence(mixed)
+        values = dict(zip(("dependence", "input_dependence"), found, strict=True))
+        return Scores(values | super().score(model, data).values, len(mixed))
 
     def answer(self, model: "SourceSeparator", inputs: tuple[Any, ...]) -> DataFrame:
         return numbered(model.transform(*inputs), "source")
@@ -151,7 +188,7 @@ class SeparateTask(SensorTask["SourceSeparator"]):
 
 
 class DenoiseTask(SensorTask["PairedDenoiser"]):
-    data_keys = frozenset({"ignore", "sensors"})
+    data_keys = frozenset({"ignore", "keep", "sensors", "test"})
     keeps_units = True
 
     def _checked(self, parts: list[DataFrame]) -> list[DataFrame]:
@@ -164,6 +201,19 @@ class DenoiseTask(SensorTask["PairedDenoiser"]):
 
     def widths(self, data: Data) -> tuple[int, ...]:
         return ()
+
+    def score(self, model: "PairedDenoiser", data: Data) -> Scores:
+        centre, gain = model.scaler_.centre, model.scaler_.gain
+        readings = np.column_stack([part[-MOST_ROWS:] for part in data.test])
+
+        def clean(*sensors: Any) -> Any:
+            return (model.transform(*(np.transpose(sensors) / gain + centre).T) - centre[0]) * gain[
+                0
+            ]
+
+        found = estimated_snrs(clean, *((readings - centre) * gain).T)
+        values = dict(zip(("estimated_snr_db", "mean_snr_db"), found, strict=True))
+        return Scores(values | super().score(model, data).values, len(readings))
 
     def answer(self, model: "PairedDenoiser", inputs: tuple[Any, ...]) -> DataFrame:
         return DataFrame({"clean": model.transform(*inputs)})

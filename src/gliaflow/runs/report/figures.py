@@ -28,7 +28,11 @@ _STYLE: dict[Any, Any] = {
     "savefig.dpi": 150,
 }
 _ENERGIES = {"H": "free energy H", "E": "energy E", "S": "entropy S"}
-_LOOKS = {"fixed point": {"color": BLUE}, "float": {"color": ORANGE, "linestyle": "--"}}
+_LOOKS = {
+    "fixed point": {"color": BLUE},
+    "float": {"color": ORANGE, "linestyle": "--"},
+    "constant": {"color": "0.6", "linestyle": ":"},
+}
 WIDTH = 9.0  # inches
 MOST_POINTS, MOST_TRACES, MOST_TILES, TRACE_LENGTH = 5000, 8, 32, 1000
 
@@ -46,9 +50,10 @@ def curves(runs: Mapping[str, "Learnt"]) -> bytes | None:
     panels: dict[str, dict[str, Any]] = {}
     for name, run in runs.items():
         if run.curve:
-            panels.setdefault(
-                next(iter(run.scores)).replace("_db", ", dB").replace("snr", "SNR"), {}
-            )[name] = run.curve
+            title = run.scores.name.replace("_db", ", dB").replace("snr", "SNR").replace("_", " ")
+            panels.setdefault(title, {})[name] = run.curve
+            if (constant := run.scores.constant.get(run.scores.name)) is not None:
+                panels[title]["constant"] = [(0, constant), (run.curve[-1][0], constant)]
         for key, title in _ENERGIES.items():
             if points := [(e["updates"], e[key]) for e in run.model.history_ if key in e]:
                 panels.setdefault(title, {})[name] = points

@@ -51,7 +51,8 @@ def _learnt(run: Run) -> dict[str, Any]:
     signals = job.task.signals(model, job.data)
     return {
         "program": model.program_,
-        "scores": {name: worded(each.scores) for name, each in runs.items()},
+        "scores": {name: worded(each.scores.values) for name, each in runs.items()},
+        "recall": run.fixed.scores.recall,
         "curves": figures.curves(runs),
         "scatter": exact and figures.float_against_fixed(exact, weights, names),
         "saturation": _saturation(model),
