@@ -23,8 +23,8 @@ def run(tmp_path_factory):
 
 @pytest.fixture
 def check(run, tmp_path):
-    def check(log):
+    def check(log, **options):
         (tmp_path / "log").write_bytes(log if isinstance(log, bytes) else log.encode())
-        return check_capture(run.model, run.path, tmp_path / "log")
+        return check_capture(run.model, run.path, tmp_path / "log", **options)
 
     return check

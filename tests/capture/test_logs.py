@@ -1,12 +1,15 @@
 """Logs as tools save them: each form passes when right, and shows one word that is one off."""
 
 import gzip
+import re
+import time
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from gliaflow import InputError
+from gliaflow.data.layout import Layout
 
 
 def lines(form, rows):
@@ -24,6 +27,10 @@ def dump(form, rows, group):
     return "".join(form.format(at, part.hex(" ", -group), "a1 .," * 3) for at, part in pieces)
 
 
+def accounting(text):
+    return re.sub(r"-([\d,]+) ?", r"(\1)", text)
+
+
 CSV = "{w[0]},{w[1]},{w[2]}\n"
 FORMS = {
     "csv": lambda r: lines(CSV, r),
@@ -33,6 +40,15 @@ FORMS = {
     "excel": lambda r: "\ufeff" + lines('"{w[0]}";"{w[1]}";"{w[2]}"\r\n', r),
     "thousands": lambda r: lines('"{w[0]:,}","{w[1]:,}","{w[2]:,}"\n', r),
     "spaced thousands": lambda r: lines("{w[0]:,};{w[1]:,};{w[2]:,}\n", r).replace(",", "\xa0"),
+    "accounting": lambda r: accounting(lines('"{w[0]:,} ";"{w[1]:,} ";{w[2]}\n', r)),
+    "accounting, a word a line": lambda r: accounting(words("{w[0]}\n", r)),
+    "each in brackets": lambda r: words("({w[0]})\n", r),
+    "tuples": lambda r: lines("({w[0]},{w[1]},{w[2]})\n", r),
+    "numpy's reprs": lambda r: "".join(f"{list(row)}\n" for row in r),
+    "printf %u": lambda r: "".join(f"{int(w) & 0xFFFFFFFF}\n" for w in r.ravel()),
+    "oversampled bus": lambda r: (
+        "clk,data[15:0],valid\n" + words("0,{u[0]:04x},1\n" * 2 + "1,{u[0]:04x},1\n", r)
+    ),
     "gzip": lambda r: gzip.compress(lines(CSV, r).encode()),
     "powershell": lambda r: lines("{w[0]}\t{w[1]}\t{w[2]}\r\n", r).encode("utf-16"),
     "bare carriage returns": lambda r: lines("{w[0]:7} {w[1]:7} {w[2]:7}\r", r),
@@ -112,3 +128,63 @@ def test_too_few_decimals_are_refused(run, check):
 def test_a_log_with_no_numbers_is_refused(check, log):
     with pytest.raises(InputError, match="no rows"):
         check(log)
+
+
+@pytest.mark.parametrize(
+    "form", ["csv", "header and title", "pandas", "time column", "writememh", "analyser", "binary"]
+)
+@pytest.mark.parametrize("fault", ["noise", "dead"])
+def test_a_wrong_design_is_blamed_however_unlike_its_answers_are(run, check, form, fault):
+    noise = np.random.default_rng(0).integers(-9000, 9000, run.rows.shape, np.int16)
+    rows = noise * np.int16(fault == "noise")
+    result = check(FORMS[form](rows))
+    assert (result["wrong"], result["lost"], result["extra"]) == (600, 0, 0)
+    assert result["first"]["actual"] == rows[0, 0] or form == "binary"
+
+
+def test_a_wrong_design_that_stops_early_or_answers_x_is_blamed(run, check):
+    assert check(lines(CSV, ~run.rows[:9]))["first"]["kind"] == "wrong value"
+    assert check("xxxx\n" * 1800)["wrong"] == 600
+
+
+UNREADABLE = {
+    "a minus behind": lambda r: re.sub(r"-(\d+)", r"\1-", lines(CSV, r)),
+    "a minus behind, a word a line": lambda r: re.sub(r"-(\d+)", r"\1-", words("{w[0]}\n", r)),
+    "two words run together": lambda r: lines(CSV, r).replace(f",{r[5, 1]},", ",1234567,", 1),
+    "labels": lambda r: lines("{w[0]}\n", r % 3),
+    "another table": lambda r: lines("{w[0]},{w[1]},{w[2]},{w[0]},{w[1]}\n", ~r),
+    "a tool's report": lambda r: "Yosys 0.71\n" + "cells: 12 of 30\nwires\nno errors\n" * 9 + "7\n",
+    "a picture": lambda r: b"\x89PNG" + gzip.compress(lines(CSV, r).encode(), mtime=0),
+    "a code page": lambda r: lines(CSV, r).replace("-", "\u2013").encode("cp1252"),
+}
+
+
+@pytest.mark.parametrize("form", UNREADABLE)
+def test_a_log_that_cannot_be_read_blames_no_design(run, check, form):
+    with pytest.raises(InputError, match="cannot read"):
+        check(UNREADABLE[form](run.rows))
+
+
+def test_brackets_are_a_sign_even_where_the_word_should_have_none(run, check):
+    log = words("{w[0]}\n", run.rows).splitlines()
+    at = int(np.argmax(run.rows.ravel() > 0))
+    log[at] = f"({log[at]})"
+    first = check("\n".join(log))["first"]
+    assert first["actual"] == -first["expected"] < 0
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "cp500", "utf-16-be"])
+def test_the_encoding_is_honoured(run, check, encoding):
+    log = FORMS["spaced thousands"](run.rows).encode(encoding)
+    assert check(log, layout=Layout(encoding=encoding))["mismatches"] == 0
+
+
+@pytest.mark.parametrize(
+    "odd", ["[", "[:", "(", "(1", '"', "1", "a=", " ", "\x1b[", "\u0301\u0316", "$", "0,"]
+)
+def test_a_long_odd_line_does_not_stall_the_reader(run, check, odd):
+    check(lines(CSV, run.rows))
+    began = time.process_time()
+    line = "00000000  " + odd * (60_000 // len(odd)) + "? :? a remark"
+    assert check(f"{line}\n{lines(CSV, run.rows)}")["mismatches"] == 0
+    assert time.process_time() - began < 3  # a line of brackets used to take minutes

@@ -65,3 +65,16 @@ def test_options_that_would_have_no_effect_are_refused(cli):
     assert "no bits" in cli.refusal("compare digits --backend float")
     assert "--inputs" in cli.refusal("compare digits --capture log.csv")
     assert "no form in Brian2" in cli.refusal("compare denoise --backend brian2")
+
+
+def test_a_capture_that_cannot_be_read_is_refused_and_the_encoding_is_honoured(cli, fruit):
+    fruit["colour"] = fruit["colour"].replace("green", "grün")
+    fruit.to_csv("fruit.csv", index=False, encoding="cp1252")
+    model = cli.json(f"train {FRUIT} --encoding cp1252")["model"]
+    words = np.rint(gliaflow.load(model).outputs(fruit) * 4096).astype(int)
+    np.savetxt("log.csv", words, "%d", ",")
+    line = f"compare {model} --inputs fruit.csv --encoding cp1252 --capture"
+    assert cli.json(f"{line} log.csv")["mismatches"] == 0
+    assert "cannot read fruit.csv" in cli.refusal(f"{line} fruit.csv")
+    assert "it is neither" in cli.refusal(f"{line} log.csv --signal clock=D0")
+    assert "epochs has no use" in cli.refusal(f"{line} log.csv --epochs 2")

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from .logs import Log, Units, agreement
+from .log import Log, Units, agreement
 from .trace import Trace
 
 # These keep the time linear. Past the first, what is left is compared place by place; past the
@@ -24,7 +24,7 @@ class Difference:
     kind: str
     sample: int
     rows: int = 1
-    line: int | None = None
+    line: int | None = None  # or the time, in a waveform
     element: int | None = None
     expected: int | None = None
     actual: int | None = None
@@ -174,7 +174,7 @@ class Alignment:
         )
 
     def _line(self, at: int) -> int | None:
-        lines = self._log.lines
+        lines = self._log.places
         return None if lines is None or at >= len(lines) else int(lines[at])
 
     def _rest(self, row: int, at: int) -> Iterator[Difference]:

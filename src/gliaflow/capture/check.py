@@ -1,17 +1,20 @@
 """Checking what hardware answered against the golden model."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from ..data.layout import Layout
 from ..errors import InputError
 from ..estimators.base import GliaEstimator
 from ..golden_model.backend import State
 from ..golden_model.lockstep import Mismatch, compare_states
 from ..golden_model.program import Entry
 from .alignment import Alignment, Difference
-from .logs import Log, read_log
+from .log import Judge, Log
+from .reader import read_capture
 from .recording import is_recording, read_recording
 from .trace import Load, ReadBack, Trace
 
@@ -30,13 +33,17 @@ def check_capture(
     capture: Path | str | None = None,
     standalone: bool = False,
     step: float | None = None,
+    *,
+    layout: Layout | None = None,
+    signals: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """Compare a log or a recording with the golden model's answers to the inputs.
 
     `inputs` is a recording, a data file that the model answers, or with `standalone` the raw
-    readings that a stand-alone image was sent.
+    readings that a stand-alone image was sent. `layout` is that file's, and its encoding is the
+    log's too. `signals` names a waveform's data, valid, ready, clock or serial signal.
     """
-    inputs = Path(inputs)
+    inputs, layout = Path(inputs), layout or Layout()
     if capture is None and not is_recording(inputs):
         raise InputError(f"{inputs} is not a recording, so give the hardware's log with --capture")
     capture = Path(capture or inputs)
@@ -46,11 +53,20 @@ def check_capture(
     else:
         from .sources import answering, streaming
 
-        trace = streaming(model, inputs, step) if standalone else answering(model, inputs)
-    return check_trace(trace, capture)
+        trace = (
+            streaming(model, inputs, layout, step)
+            if standalone
+            else answering(model, inputs, layout)
+        )
+    return check_trace(trace, capture, layout.encoding, signals)
 
 
-def check_trace(trace: Trace, capture: Path) -> dict[str, Any]:
+def check_trace(
+    trace: Trace,
+    capture: Path,
+    encoding: str | None = None,
+    signals: Mapping[str, str] | None = None,
+) -> dict[str, Any]:
     expected, states = trace.replay()
     if not len(expected):
         raise InputError("the inputs call for no answers, so there is nothing to compare")
@@ -60,14 +76,15 @@ def check_trace(trace: Trace, capture: Path) -> dict[str, Any]:
         log = Log(recorded.outputs.astype("int32"), "a recording")
         in_state = _state_difference(trace, states, recorded.states)
     else:
-        log = read_log(capture, expected, next(e.sent for e, _ in trace.entries() if e.sent))
+        width = next(entry.sent for entry, _ in trace.entries() if entry.sent)
+        log = read_capture(capture, Judge(expected, width), encoding, signals or {})
 
     alignment = Alignment(trace, log.as_units(expected), log)
     differences = list(alignment.differences())
     counts = Counter(dict.fromkeys(_COUNTED_AS.values(), 0))
     for difference in differences:
         counts[_COUNTED_AS[difference.kind]] += difference.rows
-    first = _explained(differences[0], trace) if differences else None
+    first = _explained(differences[0], trace, log.place) if differences else None
     if in_state and not first:
         first = {"kind": "wrong state", **asdict(in_state), "message": str(in_state)}
 
@@ -113,7 +130,7 @@ def _sender(entry: Entry, element: int) -> str:
     return [op.name for op in entry.ops if op.send for _ in range(op.out.size)][element]
 
 
-def _explained(found: Difference, trace: Trace) -> dict[str, Any]:
+def _explained(found: Difference, trace: Trace, place: str) -> dict[str, Any]:
     rows = "1 row" if found.rows == 1 else f"{found.rows:,} rows"
     operation = None
     if found.element is not None:
@@ -130,6 +147,11 @@ def _explained(found: Difference, trace: Trace) -> dict[str, Any]:
             "incomplete row": f"{rows} lost, in part or in whole",
             "extra row": f"{rows} too many, repeated or from elsewhere",
         }[found.kind]
-    line = f" (line {found.line})" if found.line else ""
+    line = "" if found.line is None else f" ({place} {found.line})"
     message = f"sample {found.sample}{line}: {text}"
-    return asdict(found) | {"operation": operation, "message": message}
+    return asdict(found) | {
+        "line": None,
+        place: found.line,
+        "operation": operation,
+        "message": message,
+    }

@@ -3,38 +3,52 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import pairwise
+
+from .waves.streams import CLOCK
 
 Line = tuple[int, list[str]]  # its number, and its fields in lower case
 
-_DUMP = re.compile(r"^[0-9a-f]{8}(?:: (.*?)  .*|  (.*?) *\|.*\|)$")  # xxd and hexdump -C
+_DUMP = re.compile(r"^[0-9a-f]{8}(?:: (.*?)  .*|  ([^|]*)\|.*\|)$")  # xxd and hexdump -C
 _NO_DATA = re.compile(
     r"""\x1b\[[\d;?]*[a-z]                                    # a terminal's colours
       | //.* | ^\s*@\w+                                       # $writememh's comments and addresses
+      | np\.u?int\d+\((?=-?\d)                                # NumPy's scalars, in a list
       | ^\#(?=\s)                                             # ModelSim's transcript
-      | \[[^]]*:[^]]*\]                                       # a time in brackets
+      | \[[^][:]*:[^][]*\]                                    # a time in brackets
       | (?:\d{4}-\d\d-\d\d[ t])?\b\d\d?:\d\d:\d\d(?:[.:]\d+)?z?(?:\ ->)?
       | (?<![^\s,;])[^\s,;"=:]*\ ?[=:]                        # a label, as in y=12
     """,
     re.VERBOSE,
 )
-_MAY_BE_DECORATED = re.compile(r"[\x1b/@#:=]")
+_MAY_BE_DECORATED = re.compile(r"[\x1b/@#:=]|np\.")
+_NOT_ASCII = re.compile(r"[^\0-\x7f]")
+_LINE_END = re.compile(r"\r\n?|\n")
 _HANDSHAKE = re.compile(r"(?:valid|ready)\b")
 
+
+def _splitter(marks: str) -> re.Pattern[str]:
+    """A field is quoted, or bare, or one number with its brackets, which may be its sign."""
+    bare = rf'[^{marks}\t;|"()\[\]{{}}\ufeff\ufffd]'
+    return re.compile(rf'"([^"]*)"|((?<!\w)\((?=-?\d){bare}+\)|{bare}+)')
+
+
 # A comma or a space parts two fields, unless it is a decimal comma or a thousands mark.
-SPLITTERS = [
-    re.compile(rf'"([^"]*)"|([^{marks}\t;|"()\[\]{{}}\ufeff\ufffd]+)')
-    for marks in (r",\s", r"\s", "")
-]
+SPLITTERS = [_splitter(marks) for marks in (r",\s", r"\s", "")]
 
 
-def text_lines(data: bytes) -> list[tuple[int, str]]:
-    """Numbered lines. Numbers are ASCII, so dropping NULs reads UTF-16 as well as line noise."""
-    lines = (
-        unicodedata.normalize("NFKC", line.decode(errors="replace"))
-        for line in data.replace(b"\0", b"").splitlines()
+@cache
+def _plain(character: str) -> str:
+    return "-" if character in "\u2212\u2013" else unicodedata.normalize("NFKC", character)
+
+
+def text_lines(text: str) -> list[tuple[int, str]]:
+    """Numbered lines, in lower case."""
+    text = _NOT_ASCII.sub(lambda found: _plain(found[0]), text).lower()
+    return _transfers(
+        [(n, line) for n, line in enumerate(_LINE_END.split(text), 1) if line.strip()]
     )
-    numbered = [(n, line.lower().replace("\u2212", "-")) for n, line in enumerate(lines, 1)]
-    return _transfers([(n, line) for n, line in numbered if line.strip()])
 
 
 def split(lines: Iterable[tuple[int, str]], splitter: re.Pattern[str]) -> Iterator[Line]:
@@ -63,9 +77,14 @@ def _transfers(lines: list[tuple[int, str]]) -> list[tuple[int, str]]:
     gates = [at for at in gates if "m_axis" in names[at]] or gates
     if not gates:
         return lines
-    rows = ((number, line, line.split(",")) for number, line in lines[1:])
-    return [
-        (number, line)
-        for number, line, cells in rows
-        if len(cells) == len(names) and all(cells[at].strip('" ') == "1" for at in gates)
-    ]
+    split_lines = ((number, line, line.split(",")) for number, line in lines[1:])
+    rows = [row for row in split_lines if len(row[2]) == len(names)]
+
+    def high(row: tuple[int, str, list[str]], at: int) -> bool:
+        return row[2][at].strip('" ') == "1"
+
+    for at in (at for at, name in enumerate(names) if CLOCK.search(name)):
+        if edges := [row for row, then in pairwise(rows) if high(then, at) and not high(row, at)]:
+            rows = edges  # the analyser sampled by a clock of its own
+            break
+    return [row[:2] for row in rows if all(high(row, at) for at in gates)]

@@ -17,30 +17,30 @@ from ..standalone.models import image_of
 from .trace import Listener, Load, Run, Step, Trace
 
 
-def answering(model: GliaEstimator, path: Path) -> Trace:
+def answering(model: GliaEstimator, path: Path, layout: Layout) -> Trace:
     """What `predict` asks of a backend for this file."""
     steps: list[Step] = []
     twin = copy(model).set_params(backend=lambda network: Listener(steps))
     task = task_of(twin)
-    task.answer(twin, task.query(twin, [str(path)], Layout()).inputs)
+    task.answer(twin, task.query(twin, [str(path)], layout).inputs)
     return Trace(steps)
 
 
-def streaming(model: GliaEstimator, path: Path, step: float | None) -> Trace:
+def streaming(model: GliaEstimator, path: Path, layout: Layout, step: float | None) -> Trace:
     """A stand-alone image from power-on, given the file's counts."""
     image = image_of(model, step)
-    readings = _counts(path, [channel.name for channel in image.readings])
+    readings = _counts(path, layout, [channel.name for channel in image.readings])
     return Trace([Load(image.program, image.state), Run(ENTRY, [readings], image.rate)])
 
 
-def _counts(path: Path, names: list[str]) -> Words:
+def _counts(path: Path, layout: Layout, names: list[str]) -> Words:
     if path.suffix.lower() == ".bin":  # the very bytes that were sent
         data = path.read_bytes()
         if len(data) % (2 * len(names)):
             raise InputError(f"{path} does not hold whole samples of {2 * len(names)} bytes")
         return np.frombuffer(data, "<i2").astype(np.int16).reshape(-1, len(names))
 
-    reading = Reading(Layout())
+    reading = Reading(layout)
     table = reading.table([str(path)])
     if -1 not in (found := match(names, table.columns, column_key)):
         table = table.iloc[:, found]

@@ -1,22 +1,29 @@
 """What `gliaflow compare` compares: a job's learning or a model's answers, with what."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..data.layout import Layout
 from ..errors import InputError
 from ..jobs.job import Job
 from ..jobs.saved_model import SavedModel
-from ..jobs.sources import open_model
 from .backend_options import BackendOptions
 from .checker import Checker
 from .progress import Advance
 
 
 def check_log(
-    model: str, inputs: Sequence[Path], capture: Path | None, standalone: bool, step: float | None
+    model: str,
+    inputs: Sequence[Path],
+    capture: Path | None,
+    changes: Mapping[str, Any],
+    **reading: Any,
 ) -> dict[str, Any] | None:
-    """The verdict on a captured log or a recording, if there is one to check."""
+    """The verdict on a captured log or a recording, if there is one to check.
+
+    `reading` has the other arguments of `check_capture`.
+    """
     from ..capture import check_capture
     from ..capture.recording import is_recording
 
@@ -24,7 +31,9 @@ def check_log(
         return None
     if len(inputs) > 1:
         raise InputError("a log is checked against one file of inputs")
-    return check_capture(open_model(model), inputs[0], capture, standalone, step)
+    saved = SavedModel.of(model, changes)  # which refuses the options that are no part of a layout
+    layout = Layout(**{key.rpartition(".")[2]: changes[key] for key in changes.keys() - {"board"}})
+    return check_capture(saved.model, inputs[0], capture, layout=layout, **reading)
 
 
 def with_golden(

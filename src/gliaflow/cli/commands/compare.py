@@ -21,7 +21,18 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @record_option
 @samples_option
 @click.option("--inputs", type=_FILE, multiple=True, help="A model's data, or a recording.")
-@click.option("--capture", type=_FILE, help="What hardware answered: a recording or a log.")
+@click.option(
+    "--capture",
+    type=_FILE,
+    help="What hardware answered: a recording, a log, a VCD or an analyser's CSV.",
+)
+@click.option(
+    "--signal",
+    "signals",
+    metavar="ROLE=NAME",
+    multiple=True,
+    help="A waveform's data, valid, ready, clock or serial signal, if its name does not tell.",
+)
 @click.option("--standalone", is_flag=True, help="The log is a stand-alone image's.")
 @click.option("--step", type=float, help="The --step with which that image was built.")
 @out_option
@@ -36,6 +47,7 @@ def compare(
     samples: int | None,
     inputs: tuple[Path, ...],
     capture: Path | None,
+    signals: tuple[str, ...],
     standalone: bool,
     step: float | None,
     out: Path,
@@ -50,14 +62,14 @@ def compare(
       gliaflow compare model.glia --inputs data.csv --capture answers.log
 
     A spec is learnt and then answered; a model with --inputs only answers. The exit code is 1 if
-    anything differs.
+    anything differs, and 2 if a capture cannot be read.
     """
     from ...jobs.sources import is_model
 
     if against and backend != "brian2":
         raise InputError("--against goes with --backend brian2")
-    if (standalone or step is not None) and not capture:
-        raise InputError("--standalone and --step describe a log: give it with --capture")
+    if (standalone or step is not None or signals) and not capture:
+        raise InputError("--standalone, --step and --signal describe a log: give it with --capture")
     saved = len(sources) == 1 and is_model(sources[0])
     if (inputs or capture or saved) and not (saved and inputs):
         raise InputError("a saved model and --inputs go together: compare MODEL --inputs FILE")
@@ -69,7 +81,9 @@ def compare(
     from ...runs.compare import check_log, with_brian2, with_golden
     from ...runs.progress import showing
 
-    if saved and (log := check_log(sources[0], inputs, capture, standalone, step)):
+    named = {role: name for role, _, name in (signal.partition("=") for signal in signals)}
+    reading = {"standalone": standalone, "step": step, "signals": named}
+    if saved and (log := check_log(sources[0], inputs, capture, changes, **reading)):
         _finish(log, as_json)
     job = (
         SavedModel.of(sources[0], changes, inputs)

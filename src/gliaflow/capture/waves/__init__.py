@@ -1,0 +1,1 @@
+"""Captures that are waveforms: VCD files, and logic analysers' tables of pins."""
