@@ -1,5 +1,6 @@
 """Taking X, as an array or as a DataFrame with text and gaps, to the words that the core sees."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ BLOCK = 256  # rows that are turned round at once, while they are in the cache
 class TableEstimator(ResumableEstimator):
     scaler_: Scaler
     range_is_guessed_ = False  # the scaling came with a network, and has seen no data
+    sample_shape_: Sequence[int] = ()  # of an imported network's input, which X may have too
 
     def encode(self, X: Any) -> NDArray[Any]:
         """X as numbers in the user's units: text as columns of 0 and 1, and the gaps filled."""
@@ -30,6 +32,8 @@ class TableEstimator(ResumableEstimator):
             raise InputError("this model learnt from a table's named columns: give it a DataFrame")
         if isinstance(X, pd.DataFrame):
             X = X.to_numpy()
+        if self.sample_shape_:
+            X = flattened(X, self.sample_shape_)
         X = _for_kernels(validate_data(self, X, reset=False))
         if self.range_is_guessed_:
             ends = np.array([X.min(axis=0), X.max(axis=0)]) - self.scaler_.centre
@@ -56,11 +60,22 @@ class TableEstimator(ResumableEstimator):
     def _meet_inputs(self, X: Any) -> NDArray[Any]:
         """Note X's columns and encode it. Its statistics will find any NaN, which spares a pass."""
         self.range_is_guessed_ = False
+        self.__dict__.pop("sample_shape_", None)
         self.encoder_ = Encoder.fit(X) if isinstance(X, pd.DataFrame) else None
         if self.encoder_ is None:
             return _for_kernels(validate_data(self, X, ensure_all_finite=False))
         validate_data(self, X, skip_check_array=True)
         return _for_kernels(self.encoder_.matrix(X))
+
+
+def flattened(X: Any, shape: Sequence[int]) -> Any:
+    """Samples of this shape as rows. Another order of their axes would scramble them."""
+    if np.ndim(X) <= 2:
+        return X
+    theirs, ours = ([n for n in sizes if n > 1] for sizes in (np.shape(X)[1:], shape))
+    if theirs != ours and len(ours) > 1:
+        raise InputError(f"a sample has the shape {np.shape(X)[1:]}, not the network's {shape}")
+    return np.reshape(X, (len(X), -1))
 
 
 def _for_kernels(X: NDArray[Any]) -> NDArray[Any]:
