@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gliaflow import InputError, PairedDenoiser
+from gliaflow.errors import SaturationWarning
 from gliaflow.examples.unsupervised import denoise, snr_db
 
 EXAMPLE = denoise()
@@ -65,7 +66,7 @@ def test_a_short_recording_is_repeated():
 def test_one_huge_outlier_spoils_only_its_own_windows_and_is_mentioned():
     spoilt = B.copy()
     spoilt[-1000] = 1e12
-    with pytest.warns(UserWarning, match="1 of sensor b's readings"):
+    with pytest.warns(SaturationWarning, match="1 of sensor b's readings"):
         clean = denoiser().fit_transform(A, spoilt)
     assert snr_db(clean[:-1020], CLEAN[:-1020]) > MEAN_DB + 8
 
@@ -84,11 +85,38 @@ def test_an_unusable_sensor_is_named(b, told):
         denoiser().fit(A, b)
 
 
-def test_it_says_when_the_sensors_are_cleaner_than_its_output():
-    a, b = CLEAN + (A - CLEAN) / 100, CLEAN + (B - CLEAN) / 100
-    with pytest.warns(UserWarning, match="their mean is cleaner"):
-        clean = denoiser().fit_transform(a, b)
-    assert snr_db(clean, CLEAN) < snr_db((a + b) / 2, CLEAN)
+def gain_on_mean(output, a, b, clean):
+    return snr_db(output, clean) - snr_db((a + b) / 2, clean)
+
+
+def sensors(clean, db):
+    return clean + np.random.default_rng(db).normal(
+        0, clean.std() / 10 ** (db / 20), (2, len(clean))
+    )
+
+
+@pytest.mark.filterwarnings("ignore::gliaflow.SaturationWarning")
+@pytest.mark.parametrize("db", [20, 43, 100])
+@pytest.mark.parametrize("clean", [CLEAN[:6000], np.random.default_rng(0).laplace(size=6000) ** 3])
+def test_it_is_never_noisier_than_the_sensors_mean(clean, db):
+    a, b = sensors(clean, db)
+    for model in denoiser(epochs=2).fit(a, b), feed(denoiser(), a, b):
+        assert gain_on_mean(model.transform(a, b), a, b, clean) > -0.5
+
+
+@pytest.mark.parametrize("db", [30, 60])
+def test_nor_where_the_sensors_have_become_cleaner_than_those_learnt(fitted, db):
+    a, b = np.hstack([[A[:10_000], B[:10_000]], sensors(CLEAN[10_000:20_480], db)])
+    output, late = fitted.transform(a, b), slice(10_240, 20_480)
+    assert snr_db(output[:8000], CLEAN[:8000]) > MEAN_DB + 8
+    assert gain_on_mean(output[late], a[late], b[late], CLEAN[late]) > -0.5
+
+
+def test_a_spike_that_both_sensors_record_is_not_clipped(fitted):
+    spike = 500 * (np.arange(5000) == 2500)
+    with pytest.warns(SaturationWarning):
+        output = fitted.transform(A[:5000] + spike, B[:5000] + spike)
+    assert output[2500] == pytest.approx(500, abs=1)
 
 
 def test_readings_in_other_units_are_refused_rather_than_clipped(fitted):

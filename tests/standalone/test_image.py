@@ -14,6 +14,7 @@ import gliaflow
 from gliaflow import GliaClassifier, GliaRegressor, InputError
 from gliaflow.data.columns import windows
 from gliaflow.estimators.custom import CustomRule
+from gliaflow.examples.unsupervised import heartbeat
 from gliaflow.golden_model.formats import ONE
 from gliaflow.golden_model.integer import GoldenModel
 from gliaflow.standalone import image_of, standalone_design
@@ -73,12 +74,24 @@ def test_the_denoiser_learns_and_answers_as_the_host_does(denoiser, recordings):
     assert np.std(ours - clean[32 - image.delay : -image.delay]) < 12  # from 40
 
 
+@pytest.mark.parametrize("learnt, met", [(0.7, 0.7), (0.7, 40), (40, 4)])
+def test_an_image_suits_its_trust_to_the_sensors_noise(learnt, met):
+    rng = np.random.default_rng(0)
+    clean = 900 + 700 * heartbeat(40_000, rng)
+    first, later = (np.rint(clean + rng.normal(0, size, (2, len(clean)))) for size in (learnt, met))
+    image = image_of(gliaflow.PairedDenoiser(epochs=1, random_state=0).fit(*first[:, :10_000]))
+    errors = image.golden_answers(later.T.astype(np.int16))[16:, 0] - clean[:-16]
+    of_mean = np.rint(later.mean(axis=0)) - clean
+    assert errors[-10_000:].std() < (0.5 if met > learnt else 10 ** (0.5 / 20)) * of_mean.std()
+
+
 def test_an_image_goes_on_learning(denoiser):
     time = np.arange(8000)
     clean = 900 + 150 * np.sin(time * 1.3)  # far faster than anything that it has seen
     noisy = clean[:, None] + np.random.default_rng(1).normal(0, 40, (len(time), 2))
     errors = image_of(denoiser).golden_answers(noisy.astype(np.int16))[16:, 0] - clean[:-16]
-    assert errors[-1000:].std() < 20 < np.std(denoiser.transform(*noisy.T) - clean) / 2
+    frozen = np.std(denoiser.transform(*noisy.T) - clean)  # it can only fall back on the mean
+    assert errors[-1000:].std() < 20 < frozen == pytest.approx(40 / 2**0.5, rel=0.1)
 
 
 @pytest.mark.parametrize("unit, offset, step", [(1e-3, 0, None), (1e-3, 0, 1e-3), (500, 1e5, None)])

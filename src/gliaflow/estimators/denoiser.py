@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted
 
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
-from ..errors import InputError
+from ..errors import InputError, SaturationWarning
 from ..golden_model.formats import SIGNAL, Reals
 from ..golden_model.rules.denoise import Denoise
 from . import health
@@ -20,7 +20,8 @@ from .scaling import Scaler
 from .schedule import Rows, Schedule
 from .settings import Setting, whole
 from .stream import Recent, StreamEstimator, TooFewSignals, exact_rate
-from .whitening import SPREAD
+from .trust import RANGE, best_trust, no_worse_than_mean
+from .whitening import SPREAD, sample_rows
 
 SHIFTS = (1, 1, 2, 3, 4)  # Δt = 2^-k for each equal share of a fit
 STREAM_SHIFT = 2
@@ -31,7 +32,8 @@ class PairedDenoiser(StreamEstimator):
     """Two noisy recordings of one signal in, the clean waveform out, in the first one's units.
 
     Each sensor's window of readings learns to predict the other's reading at its centre. Only
-    what the two share can be predicted, so noise that is common to both counts as signal.
+    what the two share can be predicted, so noise that is common to both counts as signal. The
+    result is never noisier than the two sensors' mean.
 
     Parameters
     ----------
@@ -117,9 +119,10 @@ class PairedDenoiser(StreamEstimator):
         check_is_fitted(self)
         data = _recordings(a, b)
         self._mention_clipping(data[0])
-        clean = self._answer(self._samples(data), len(data[0]))[:, 0]
-        if len(clean) > 500:  # fewer readings cannot show it
-            self._mention_harm(data[0], clean)
+        sent = self._answer(self._samples(data), len(data[0]))
+        clean = sent[:, 0]
+        if self._has_trusts:
+            clean = no_worse_than_mean(self._scaled(data[0]), sent, self._trusts())
         return clean / self.scaler_.gain[0] + self.scaler_.centre[0]
 
     def fit_transform(self, a: ArrayLike, b: ArrayLike) -> Reals:
@@ -145,7 +148,10 @@ class PairedDenoiser(StreamEstimator):
 
     def _clipped(self, readings: Reals) -> Rows:
         """How many of each sensor's readings do not fit the signal format."""
-        return np.sum(np.abs((readings - self.scaler_.centre) * self.scaler_.gain) > 8, axis=0)
+        return np.sum(np.abs(self._scaled(readings)) > RANGE, axis=0)
+
+    def _scaled(self, readings: Reals) -> Reals:
+        return (readings - self.scaler_.centre) * self.scaler_.gain
 
     def _samples(self, data: Data, passes: int = 1) -> Samples:
         readings, window = data[0], self.program_.entries[0].inputs[0]
@@ -175,14 +181,23 @@ class PairedDenoiser(StreamEstimator):
     def _fault(self, run: health.Outcome) -> str | None:
         return health.energy_fault(run, "H", 2)  # answering 0 to everything costs about 1/4
 
-    def _mention_harm(self, readings: Reals, clean: Reals) -> None:
-        """The sensors' difference measures their noise; no more than that should be taken off."""
-        a, b = SIGNAL.real(self.scaler_.words(readings, np.arange(len(readings)))).T
-        if np.mean((clean - (a + b) / 2) ** 2) > np.var(a - b):
-            warnings.warn(
-                "these sensors have so little noise that their mean is cleaner than this output",
-                stacklevel=3,
-            )
+    def _finish(self, data: Data) -> None:
+        """Trusts learn slowly where there is little noise, so put them where they would settle."""
+        if self._has_trusts:
+            rows, windows = sample_rows(*data[0].shape), self._samples(data)
+            sent = self._answer(lambda batch: windows(rows[batch]), len(rows))
+            trust = best_trust(self._scaled(data[0][rows]), sent) * np.eye(2, 3)
+            *others, old = self.weights_
+            trust = trust if old.dtype.kind == "f" else SIGNAL.quantise(trust)
+            self.state_ = replace(self.state_, weights=[*others, trust])
+
+    @property
+    def _has_trusts(self) -> bool:
+        """A model of format version 1 has none."""
+        return self.program_.matrices[-1].name == "trust"
+
+    def _trusts(self) -> Reals:
+        return self._real_weights(-1).diagonal()
 
     def _mention_clipping(self, readings: Reals) -> None:
         for name, count in zip("ab", self._clipped(readings), strict=True):
@@ -192,7 +207,7 @@ class PairedDenoiser(StreamEstimator):
             if count > max(GLITCHES, len(readings) / 100):
                 raise InputError(f"{told}: fit on readings like these")
             if count:
-                warnings.warn(f"{told}, and are clipped", stacklevel=3)
+                warnings.warn(f"{told}, and are clipped", SaturationWarning, stacklevel=3)
 
 
 def _recordings(a: ArrayLike, b: ArrayLike) -> Data:
@@ -214,7 +229,7 @@ def _mirrored(times: Rows, length: int) -> Rows:
 
 
 def _fit_scaler(readings: Reals) -> Scaler:
-    """One gain serves both sensors, unless they prove to have different units or signs."""
+    """One centre and gain serve both, unless the sensors' offsets, units or signs differ."""
     distances = np.abs(readings - np.median(readings, axis=0))
     fences = 4 * np.quantile(distances, 0.999, axis=0, method="lower")
     sound = readings[np.all((distances <= fences) | (fences == 0), axis=1)]
@@ -222,14 +237,18 @@ def _fit_scaler(readings: Reals) -> Scaler:
         if span == 0:
             raise TooFewSignals(f"sensor {name} is constant, so the two have nothing in common")
     centre, spread = sound.mean(axis=0), sound.std(axis=0)
-    correlation = np.mean(np.prod((sound - centre) / spread, axis=1))
-    if abs(correlation) > 1 - 1e-9 and len(sound) > 8:
+    a, b = ((sound - centre) / spread).T
+    correlation = np.mean(a * b)
+    if np.std(a - np.sign(correlation) * b) < 1e-7 and len(sound) > 8:
         raise TooFewSignals("sensor b is a copy of sensor a; each needs noise of its own")
     # However the noise is shared out, b's true gain over a's lies within a factor of
     # `correlation` of the ratio of their spreads.
     ratio = spread[1] / spread[0]
     same_units = min(ratio, 1 / ratio) > max(0.8 * abs(correlation), 1 / 16)
     relative = np.array([1, np.copysign(1 if same_units else 1 / ratio, correlation)])
+    gap = sound[:, 1] - sound[:, 0]
+    if relative[1] == 1 and abs(gap.mean()) < 4 * gap.std() / len(gap) ** 0.5:
+        centre[:] = centre.mean()
     peak = np.abs((sound - centre) * relative).max()
     gain = relative * min(SPREAD / np.abs(spread * relative).max(), 6 / peak)
     return Scaler(centre, gain, float(np.sum((spread * gain) ** 2)))
