@@ -38,6 +38,25 @@ def test_the_reward_reaches_a_synapse_one_sample_late_through_its_trace():
     assert weights[:, 0].all() and not weights[:, 1].any()
 
 
+def leaky_sum(program, sizes):
+    total = program.vector(sizes.inputs)
+    learn = program.entry("learn")
+    learn.send(learn.forward(program.matrix("unused", 1, sizes.inputs), learn.input(sizes.inputs)))
+    answer = program.entry("answer")
+    answer.send(answer.multiply_add(total, 0.5, answer.input(sizes.inputs), out=total))
+
+
+def test_a_lasting_vector_is_carried_from_row_to_row_and_into_a_file(tmp_path):
+    rows = np.ones((4, 1))
+    model = CustomRule(leaky_sum, scale="none", epochs=1).fit(rows)
+    whole = model.transform(rows)
+    assert whole[:, 0].tolist() == [1, 1.5, 1.75, 1.875]
+    first = [model.partial_transform([row]) for row in rows[:3]]
+    gliaflow.save(model, tmp_path / "model.glia")
+    last = gliaflow.load(tmp_path / "model.glia").partial_transform(rows[3:])
+    assert np.array_equal(np.vstack([*first, last]), whole)
+
+
 def test_a_saved_model_answers_and_learns_without_its_rule_file(tmp_path):
     rule, witness = tmp_path / "rule.py", tmp_path / "ran"
     rule.write_text(f"{Path(oja.__file__).read_text()}\nopen({str(witness)!r}, 'w').close()")

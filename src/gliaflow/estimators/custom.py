@@ -19,13 +19,15 @@ from sklearn.utils.validation import (
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
 from ..errors import InputError
+from ..golden_model.backend import Backend
 from ..golden_model.formats import SIGNAL, Reals, Words
 from ..golden_model.rules.custom import Custom, Rule, Sizes
 from .base import Data, Samples
 from .column_stats import ColumnStats
 from .resumable import ResumableEstimator
 from .scaling import Scaler, power
-from .schedule import Schedule, default_epochs, rate_schedule
+from .schedule import Schedule, default_epochs, in_batches, rate_schedule
+from .scratch import without_scratch
 from .settings import Setting, instance, one_of, optional, whole
 from .stream import exact_rate
 
@@ -163,9 +165,15 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         self._check_settings()
         X = validate_data(self, X)
         self._prepare(X, y)
-        epochs = self.epochs or default_epochs(len(X))
-        schedule = Schedule(len(X), epochs, self.rates(), self.seed_)
-        return self._fit_schedule(self._with_targets(X, y), schedule)
+        return self._fit_shuffled(self._with_targets(X, y))
+
+    def fit_further(self, *data: Any) -> Self:
+        """A `fit` that starts from the present weights."""
+        X, y, *_ = *data, None
+        if not self.is_fitted:
+            return self.fit(X, y)
+        self._check_settings()
+        return self._fit_shuffled(self._take(X, y, reset=False))
 
     def partial_fit(
         self, X: Any, y: ArrayLike | None = None, classes: ArrayLike | None = None
@@ -182,10 +190,20 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         return self
 
     def transform(self, X: Any) -> Reals:
-        """What the entry "answer" sends for each row."""
+        """What the entry "answer" sends for each row, in order. The model is left as it was."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False)
         return self._answer(lambda rows: (self.scaler_.words(X, rows),), len(X))
+
+    def partial_transform(self, X: Any) -> Reals:
+        """`transform` for the next rows of a stream: lasting vectors carry on from call to call."""
+        check_is_fitted(self)
+        X = validate_data(self, X, reset=False)
+        with self._open() as backend:
+            batches = (self.scaler_.words(X, rows) for rows in in_batches(len(X)))
+            answers = [backend.run("answer", (words,)) for words in batches]
+            self.state_ = without_scratch(backend.state(), self.program_)
+        return SIGNAL.real(np.vstack(answers))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The label of the largest answer if y held labels, and otherwise the answers."""
@@ -215,6 +233,15 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         scaler = _fit_scaler(X, self.scale)
         self._start(self.plan(X.shape[1], targets))
         self.classes_, self.scaler_, self._emitted_by = classes, scaler, self.rule
+
+    def _fit_shuffled(self, data: Data) -> Self:
+        rows = len(data[0])
+        epochs = self.epochs or default_epochs(rows)
+        return self._fit_schedule(data, Schedule(rows, epochs, self.rates(), self.seed_))
+
+    def _read_back(self, backend: Backend) -> None:
+        super()._read_back(backend)
+        self.state_ = without_scratch(self.state_, self.program_)
 
     def _take(self, X: Any, y: Any, reset: bool) -> Data:
         return self._with_targets(validate_data(self, X, reset=reset), y)
