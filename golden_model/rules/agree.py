@@ -66,6 +66,9 @@ class Agree(Network):
         if not self.hidden:
             # A channel that seldom stirs keeps its starting weights, so they must be small.
             program.matrices[:2] = [replace(m, gain=1 / 4) for m in program.matrices[:2]]
+        # Without a gain to make up for a sigmoid's slope, 1/4, a deep network starts collapsed.
+        inner = [matrix for layers in sensors for matrix in layers.matrices[1:-1]]
+        program.matrices[:] = [replace(m, gain=4) if m in inner else m for m in program.matrices]
         return program.build()
 
     def reference(self) -> "AgreeReference":

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes, load_digits
 
 from gliaflow import (
@@ -79,3 +80,18 @@ def test_data_with_nothing_to_learn_is_no_failure(model, rows):
     for row in range(12):
         model.partial_fit(x[row : row + 1], y[row : row + 1])
     assert model.updates_ > updates
+
+
+@pytest.mark.parametrize("rows", [60, 300, 1100, 4500])
+@pytest.mark.parametrize(
+    "model",
+    [PairedSensors(2), PairedSensors(8, (8,)), PairedSensors(4, (8, 8, 8)), SourceSeparator()],
+    ids=repr,
+)
+def test_a_sound_short_run_is_no_failure(model, rows):
+    rng, width = np.random.default_rng(rows), model.n_components or 2
+    a = rng.laplace(size=(rows, width)) @ rng.normal(size=(width, width))
+    b = a + 0.3 * rng.normal(size=a.shape)
+    for way in "partial_fit", "fit":
+        learnt = getattr(clone(model).set_params(random_state=0, epochs=1), way)(a, b)
+        assert np.isfinite(learnt.transform(a)).all()

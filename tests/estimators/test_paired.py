@@ -1,11 +1,16 @@
+import warnings
+from copy import deepcopy
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.linalg import orth
 from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
 
 from gliaflow import InputError, PairedSensors
-from gliaflow.examples.unsupervised import heartbeat, paired
+from gliaflow.errors import SaturationWarning
+from gliaflow.examples.unsupervised import heartbeat, paired, partners
 
 
 def sensors(rows=4000, seed=0):
@@ -110,7 +115,8 @@ def test_a_stream_recovers_when_the_mixing_changes(hidden):
     learner = model(2, hidden).fit(*sensors())
     a, b = sensors(30_000, seed=1)
     a = a * 100
-    assert learner.score(a, b) < 0.6
+    with warnings.catch_warnings(action="ignore", category=SaturationWarning):
+        assert learner.score(a, b) < 0.6
     assert feed(learner, a, b).score(a, b) > 0.93 * exact_cca(a, b)[:2].mean()
 
 
@@ -119,3 +125,63 @@ def test_a_stream_keeps_the_signs_of_its_components():
     learner = model(3, epochs=5).fit(a, b)
     before = learner.transform(a)
     assert np.all(np.mean(before * feed(learner, a, b).transform(a), axis=0) > 0.8)
+
+
+def test_dense_images_are_learnt_at_least_as_well_as_by_linear_cca():
+    """Each digit is enlarged, and lit from one side, by a lamp far stronger than its ink."""
+    rng, (digits, labels) = np.random.default_rng(0), load_digits(return_X_y=True)
+    images = np.kron(digits.reshape(-1, 8, 8), np.ones((2, 2)))
+    lamps = rng.uniform(size=(2, len(images), 1, 1)) * 100
+    images = lamps[0] + lamps[1] * np.linspace(0, 1, 16) - images + rng.normal(size=images.shape)
+    (a, unseen), (known, unknown) = ((x[::2], x[1::2]) for x in (images.reshape(-1, 256), labels))
+    b, others = a[partners(known, rng)], unseen[partners(unknown, rng)]
+
+    def scores(learner):
+        learner.fit(a, b)
+        reader = LogisticRegression().fit(learner.transform(a), known)
+        return np.array(
+            [learner.score(unseen, others), reader.score(learner.transform(unseen), unknown)]
+        )
+
+    deep = scores(model(10, (64,), epochs=100))
+    assert np.all(deep > scores(model(10, epochs=30))) and deep[1] > 0.9
+
+
+def bent(rows, seed):
+    """B sees the square and the size of two signals that A hears mixed."""
+    rng, mixing = np.random.default_rng(seed), np.random.default_rng(0).normal(size=(3, 3))
+    shared = rng.uniform(-2, 2, (rows, 3))
+    b = np.c_[shared[:, 0] ** 2, np.abs(shared[:, 1])] + rng.normal(0, 0.05, (rows, 2))
+    return shared @ mixing, b
+
+
+@pytest.fixture(scope="module")
+def bent_learner():
+    return model(2, (16,), epochs=30).fit(*bent(4000, 1))
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 40), (1e3, 0), (1e-2, 0), ([30, 1, 1], 0)])
+def test_hidden_layers_lose_nothing_to_a_change_of_units(bent_learner, gain, offset):
+    a, b = bent(2000, 2)
+    learner = feed(deepcopy(bent_learner), a[:300], b[:300])
+    feed(learner, a[300:] * gain + offset, b[300:], size=100)
+    assert learner.score(a * gain + offset, b) > bent_learner.score(a, b) - 0.03 > 0.9
+
+
+def test_a_new_scale_is_carried_into_the_first_layer(bent_learner):
+    a, b = bent(4000, 2)
+    learner, rare = deepcopy(bent_learner), np.arange(len(a))[:, None] % 4 == 0
+    learner._adapt((np.where(rare, 3 * a, a), b))
+    assert np.all(learner.scalers_[0].gain < 0.7 * bent_learner.scalers_[0].gain)
+    np.testing.assert_allclose(learner.transform(a), bent_learner.transform(a), atol=0.1)
+    with pytest.warns(SaturationWarning, match="sensor A has moved so far"):
+        learner._adapt((np.where(rare, 100 * a, a), b))
+
+
+def test_rows_that_hidden_layers_clip_are_reported(bent_learner):
+    a = bent(100, 2)[0]
+    with warnings.catch_warnings(action="error"):
+        bent_learner.transform(a)
+    a[:3] += 1000
+    with pytest.warns(SaturationWarning, match="3 of sensor A's 100 rows"):
+        bent_learner.transform(a)

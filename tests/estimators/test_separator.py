@@ -2,7 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import gliaflow
 from gliaflow import InputError, LearningError, SourceSeparator
+from gliaflow.errors import DataWarning
 from gliaflow.examples.unsupervised import separate, separation_db
 
 
@@ -71,7 +73,7 @@ def test_a_dead_or_duplicated_channel_is_named_and_left_out(extra, told, glitch)
     frame = pd.DataFrame(X, columns=list("abc")).assign(d=5 + extra * X[:, 1])
     spoilt = frame.copy()
     spoilt.loc[9, "d"] += glitch
-    with pytest.warns(UserWarning, match=f"channel 'd' {told}"):
+    with pytest.warns(DataWarning, match=f"channel 'd' {told}"):
         model = separator().fit(spoilt)
     assert separation_db(model.transform(frame), sources) > 30
     with pytest.raises(InputError, match=f"channel 'd' {told}"):
@@ -136,3 +138,29 @@ def test_slow_signals_in_time_order_are_separated():
     sources = np.c_[np.sin(time / 130), np.sign(np.sin(time / 211)), np.sin(time / 77) ** 9]
     X = sources @ np.random.default_rng(0).normal(size=(3, 3))
     assert separation_db(feed(separator(), X, size=100).transform(X), sources) > 20
+
+
+@pytest.mark.parametrize(("gain", "offset"), [(1, 50), (1e3, 0), ([30, 1, 1, 1], 0)])
+def test_a_change_of_units_loses_nothing(gain, offset):
+    sources, X = mixture(rows=14_000)
+    later = X * gain + offset
+    model = feed(feed(separator(), X[:11_000]), later[11_000:], size=100)
+    assert separation_db(model.transform(later), sources) > 20
+
+
+@pytest.mark.parametrize("rows", [300, 10_000])
+def test_a_stream_that_is_loaded_without_its_rows_goes_on_learning(rows, tmp_path):
+    sources, X = mixture()
+    gliaflow.save(feed(separator(), X[:rows]), tmp_path / "model.glia")
+    model = gliaflow.load(tmp_path / "model.glia")
+    assert model.recent_ is None
+    before = separation_db(model.transform(X), sources)
+    assert separation_db(feed(model, X[rows:][:200], size=1).transform(X), sources) > before - 3
+    assert separation_db(feed(model, X[rows + 200 :]).transform(X), sources) > 25
+
+
+def test_going_on_with_a_data_set_shuffles_it():
+    sources, X = mixture()
+    model = separator().fit(X @ np.random.default_rng(1).normal(size=(4, 4)))
+    in_runs = X[np.argsort(sources[:, 0])]
+    assert separation_db(model.fit_further(in_runs).transform(X), sources) > 30

@@ -45,13 +45,38 @@ def test_the_rtl_learns_and_answers_with_the_golden_models_bits(case):
     assert np.array_equal(answers(rtl, data), answers(golden, data))
 
 
-def test_a_saved_stream_goes_on_as_if_it_had_not_stopped(case, tmp_path):
+def test_a_streams_checkpoint_goes_on_as_if_it_had_not_stopped(case, tmp_path):
     model, data = case
-    gliaflow.save(model.partial_fit(*(part[:1500] for part in data)), tmp_path / "model.glia")
+    model.partial_fit(*(part[:1500] for part in data))
+    gliaflow.save(model, tmp_path / "model.glia", checkpoint=True)
     loaded = gliaflow.load(tmp_path / "model.glia")
     for each in model, loaded:
         each.partial_fit(*(part[1500:] for part in data))
     assert np.array_equal(answers(loaded, data), answers(model, data))
+
+
+@pytest.mark.parametrize("way", ["fit", "partial_fit", "fit_further"])
+def test_a_saved_model_holds_nothing_of_any_row(case, way, tmp_path):
+    model, data = case
+    model.fit(*data)
+    files = []
+    for rows in 1000, 3000:
+        gliaflow.save(getattr(model, way)(*(part[:rows] for part in data)), tmp_path / "m.glia")
+        with np.load(tmp_path / "m.glia") as file:
+            files.append([file[name].shape for name in file if name != "model.json"])
+    assert files[0] == files[1] and max(max(shape, default=0) for shape in files[0]) < 100
+    # The core's memory keeps only the rule's lasting vectors, not its work on the last row.
+    lasting = {SourceSeparator: 3}.get(type(model), 6 * (len(data) == 2) * hasattr(model, "rule"))
+    assert not gliaflow.load(tmp_path / "m.glia").state_.memory[lasting:].any()
+
+
+def test_going_on_with_a_data_set_is_a_fit_from_the_present_weights(case):
+    model, data = case
+    fresh = clone(model).fit(*data)
+    further = model.fit(*data).set_params(learning_rate=[1e-4], epochs=2).fit_further(*data)
+    assert further.updates_ == 3 * len(X) and getattr(further, "recent_", None) is None
+    moved = np.abs(further.weights_[0] - fresh.weights_[0].astype(int))
+    assert 0 < moved.max() < np.abs(fresh.weights_[0]).max() / 2
 
 
 def test_an_interrupted_fit_resumes_to_the_same_bits(case, tmp_path):

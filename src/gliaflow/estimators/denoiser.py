@@ -12,16 +12,16 @@ from sklearn.utils.validation import check_array, check_is_fitted
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
 from ..errors import InputError, SaturationWarning
-from ..golden_model.formats import SIGNAL, Reals
+from ..golden_model.formats import Reals
 from ..golden_model.rules.denoise import Denoise
 from . import health
 from .base import Data, Samples
 from .scaling import Scaler
-from .schedule import Rows, Schedule
+from .schedule import BATCH, Rows, Schedule
 from .settings import Setting, whole
 from .stream import Recent, StreamEstimator, TooFewSignals, exact_rate
-from .trust import RANGE, best_trust, no_worse_than_mean
-from .whitening import SPREAD, sample_rows
+from .trust import best_trust, no_worse_than_mean
+from .whitening import RANGE, SPREAD, sample_rows
 
 SHIFTS = (1, 1, 2, 3, 4)  # Δt = 2^-k for each equal share of a fit
 STREAM_SHIFT = 2
@@ -135,6 +135,11 @@ class PairedDenoiser(StreamEstimator):
         self.scaler_ = _fit_scaler(data[0])
         self._start(self.plan())
 
+    def _review(self, recent: Recent, new: int) -> bool:
+        if due := recent.passed(BATCH, new) or self._outgrown(recent.data, new):
+            self._adapt(recent.data)
+        return due
+
     def _adapt(self, data: Data) -> None:
         """Follow a level that has moved far. The weights hardly depend on it, so they stay."""
         if np.ptp(data[0], axis=0).any():  # else it is a silence, which says nothing of the level
@@ -186,10 +191,7 @@ class PairedDenoiser(StreamEstimator):
         if self._has_trusts:
             rows, windows = sample_rows(*data[0].shape), self._samples(data)
             sent = self._answer(lambda batch: windows(rows[batch]), len(rows))
-            trust = best_trust(self._scaled(data[0][rows]), sent) * np.eye(2, 3)
-            *others, old = self.weights_
-            trust = trust if old.dtype.kind == "f" else SIGNAL.quantise(trust)
-            self.state_ = replace(self.state_, weights=[*others, trust])
+            self._set_weights(-1, best_trust(self._scaled(data[0][rows]), sent) * np.eye(2, 3))
 
     @property
     def _has_trusts(self) -> bool:

@@ -16,6 +16,7 @@ from ..golden_model.rules.supervised import Supervised
 from .history import History
 
 LEAST_UPDATES = 1000  # a shorter run has not settled, so only an overflow counts against it
+GROWN = 16_384  # the outputs start small, and may take this many updates to grow
 JUDGED = 16_384  # a run is judged by its last quarter, but by no more updates than this
 COLLAPSED = 1 / 32  # the lateral matrix can hold up no variance much below 1/8
 SATURATED = 2  # clips for each update
@@ -74,9 +75,10 @@ def temperature_fault(temperature: float) -> str | None:
     return "the outputs collapse, because nothing opposes the energy. Raise temperature above 0"
 
 
-def collapse_fault(run: Outcome) -> str | None:
+def collapse_fault(run: Outcome, hidden: bool = False) -> str | None:
     variances = run.latest("least_variance")[0]
-    if len(variances) and variances.max() < COLLAPSED:
+    grown = run.updates >= GROWN * (4 if hidden else 1)  # sigmoids slow the growth
+    if grown and len(variances) and variances.max() < COLLAPSED:
         return (
             f"the outputs collapsed: in one direction their variance is {variances.max():.2g}. "
             "Raise temperature, or lower n_components or learning_rate"

@@ -1,6 +1,9 @@
 """Learning what two sensors share, with no labels."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import product
+from operator import is_not
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,12 +19,12 @@ from sklearn.utils.validation import (
 
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
-from ..errors import InputError, LearningError
-from ..golden_model.formats import SIGNAL, Reals
+from ..errors import InputError, SaturationWarning
+from ..golden_model.formats import ONE, Reals, Words
 from ..golden_model.rules.agree import ANSWERS, Agree
-from . import health
+from . import health, hidden_inputs
 from .base import Data, Samples
-from .scaling import Scaler
+from .schedule import Rows
 from .settings import Setting, number, whole
 from .stream import StreamEstimator, TooFewSignals, channel_names, exact_rate
 from .whitening import SPREAD, WILD, Whitening, sample_rows
@@ -29,6 +32,7 @@ from .whitening import SPREAD, WILD, Whitening, sample_rows
 # Δt = 2^-k for each equal share of a fit, and then for a stream.
 LINEAR_SHIFTS = (7, 7, 8, 9, 10), 8
 DEEP_SHIFTS = (5, 5, 5, 6, 6, 7, 8, 9), 7
+CLEARLY = 0.1  # new units must raise the outputs' mean correlation by this much
 
 
 class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEstimator):
@@ -65,7 +69,7 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
     correlations_ : ndarray
         Between the two sensors, for each component.
     scalers_ : list
-        Each sensor's whitening or, with hidden layers, its scaling.
+        Each sensor's scaling.
     weights_ : list of ndarray
         Each matrix as (neurons, inputs + 1) words, with the bias last. Reals after "float".
     history_ : list of dict
@@ -187,7 +191,7 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
     def _prepare(self, data: Data) -> None:
         self.plan(*(table.shape[1] for table in data))  # refuses settings before any long sum
         scalers = [self._scale(sensor, table) for sensor, table in enumerate(data)]
-        widths = [s.rank if isinstance(s, Whitening) else len(s.gain) for s in scalers]
+        widths = [hidden_inputs.width(scaler) for scaler in scalers]
         self._start(self.plan(widths[0], widths[1], [scaler.power for scaler in scalers]))
         self.scalers_ = scalers
         outputs = int(self.n_components)
@@ -195,10 +199,13 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
         self.rotations_ = np.stack([np.eye(outputs)] * 2)
 
     def _scale(self, sensor: int, table: NDArray[Any]) -> Any:
-        """Hidden layers learn best from sparse, unmixed inputs; one layer needs them white."""
-        # CCA is defined by plain covariances, so only outliers are kept from counting in full.
-        scaler: Any = Scaler.fit(table) if len(self.hidden) else Whitening.fit(table, reach=WILD)
-        signals = np.count_nonzero(scaler.gain) if len(self.hidden) else scaler.rank
+        scaler: Any
+        if len(self.hidden):
+            scaler = hidden_inputs.fit_scaling(table)
+            signals = min(int(np.count_nonzero(scaler.gain)), len(table) - 1)
+        else:  # CCA is defined by plain covariances, so only outliers do not count in full
+            scaler = Whitening.fit(table, reach=WILD)
+            signals = scaler.rank
         if signals < self.n_components:
             known = (self.input_names, self.feature_names_b_)[sensor]
             idle = Whitening.fit(table).idle_channels(table, channel_names(table, known))
@@ -210,59 +217,105 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
         return scaler
 
     def _adapt(self, data: Data) -> None:
-        scalers = list(self.scalers_)
         for sensor, (old, table) in enumerate(zip(self.scalers_, data, strict=True)):
-            if isinstance(old, Whitening):
-                if not old.suits(table):
-                    scalers[sensor] = self._scale(sensor, table).aligned(old, table)
-            else:
-                power = np.square(SIGNAL.real(old.words(table, np.arange(len(table))))).sum(axis=1)
-                if not 1 / 16 < power.mean() / old.power < 4:
-                    scalers[sensor] = self._scale(sensor, table)
-        self.scalers_ = scalers
+            if self.network_.hidden:
+                if not hidden_inputs.suits(old, table):
+                    self._rescale(sensor, table)
+            elif not old.suits(table):
+                self._set_scaler(sensor, self._scale(sensor, table).aligned(old, table))
+
+    def _rescale(self, sensor: int, table: NDArray[Any]) -> None:
+        """Give a sensor with hidden layers a new scaling, and carry that into its first layer."""
+        old, layer = self.scalers_[sensor], sensor * (len(self.network_.hidden) + 1)
+        new = hidden_inputs.refitted(old, table)
+        if not new.gain.any():  # a silence says nothing of the scale
+            return
+        weights, exact = hidden_inputs.carried(self._real_weights(layer), old, new, table)
+        self._set_scaler(sensor, new)
+        self._set_weights(layer, weights)
+        if not exact:
+            warnings.warn(
+                f"sensor {'AB'[sensor]} has moved so far that its weights cannot hold all that "
+                "they had learnt on the new scale; they will learn it again",
+                SaturationWarning,
+                stacklevel=2,
+            )
+
+    def _change_units(self, latest: Data) -> bool:
+        old = self.scalers_
+        if not self.network_.hidden:
+            self.scalers_ = [s.in_new_units(x) or s for s, x in zip(old, latest, strict=True)]
+        else:
+            self.scalers_ = self._units_that_agree(latest)
+        return any(map(is_not, self.scalers_, old))
+
+    def _units_that_agree(self, latest: Data) -> list[Any]:
+        """Rows may be off the scale because they are new, or only their units are: try both."""
+        others = list(map(hidden_inputs.in_other_units, self.scalers_, latest))
+        if not any(others):
+            return self.scalers_
+        choices = (
+            [(each, self._outputs(sensor, latest[sensor], each)) for each in (old, *others[sensor])]
+            for sensor, old in enumerate(self.scalers_)
+        )
+        pairs = list(product(*choices))
+        scores = np.array([_canonical(a, b)[2].mean() for (_, a), (_, b) in pairs])
+        best = pairs[scores.argmax() if scores.max() > scores[0] + CLEARLY else 0]
+        return [scaler for scaler, _ in best]
+
+    def _set_scaler(self, sensor: int, scaler: Any) -> None:
+        self.scalers_ = [scaler if at == sensor else old for at, old in enumerate(self.scalers_)]
 
     def _finish(self, data: Data) -> None:
         """The rule leaves the outputs' rotation free. Exact CCA on the outputs fixes it."""
         rows, outputs = sample_rows(*data[0].shape), []
         for sensor, (scaler, table) in enumerate(zip(self.scalers_, data, strict=True)):
             table = table[rows]
-            outputs.append(self._outputs(sensor, table))
-            if isinstance(scaler, Whitening):
+            outputs.append(self._outputs(sensor, table, scaler))
+            if not self.network_.hidden:
                 outputs[-1] *= ~scaler.wild(table)[:, None]
-        centres = np.mean(outputs, axis=1)
-        (a, size_a, turn_a), (b, size_b, turn_b) = (
-            np.linalg.svd((d - centre) / len(d) ** 0.5, full_matrices=False)
-            for d, centre in zip(outputs, centres, strict=True)
-        )
-        if min(size_a[-1], size_b[-1]) < 1e-3 or len(a) <= len(centres[0]):
-            raise LearningError(
-                "the outputs collapsed: some are constant, or copies of others. "
-                "Raise temperature, or lower n_components or learning_rate"
-            )
-        left, correlations, right = np.linalg.svd(a.T @ b)
-        rotations = np.stack([turn_a.T / size_a @ left, turn_b.T / size_b @ right.T])
+        self.centres_, rotations, self.correlations_ = _canonical(*outputs)
         signs = np.where((rotations * self.rotations_).sum(axis=(0, 1)) < 0, -1, 1)
-        self.centres_, self.rotations_ = centres, rotations * signs
-        self.correlations_ = correlations
+        self.rotations_ = rotations * signs
 
-    def _outputs(self, sensor: int, table: NDArray[Any]) -> Reals:
-        scaler = self.scalers_[sensor]
-        if isinstance(scaler, Whitening):
+    def _outputs(self, sensor: int, table: NDArray[Any], scaler: Any, warn: bool = False) -> Reals:
+        if not self.network_.hidden:
             return self._answer_linearly(scaler, table, sensor, ANSWERS[sensor])
-        return self._answer(lambda rows: (scaler.words(table, rows),), len(table), ANSWERS[sensor])
+        source, clipped = self._words(scaler, table), []
+
+        def samples(rows: Rows) -> Sequence[Words]:
+            clipped.append(hidden_inputs.count_clipped(words := source(rows)))
+            return (words,)
+
+        outputs = self._answer(samples, len(table), ANSWERS[sensor])
+        if warn and any(clipped):
+            warnings.warn(
+                f"{sum(clipped):,} of sensor {'AB'[sensor]}'s {len(table):,} rows lie outside the "
+                "range that was learnt, and are clipped",
+                SaturationWarning,
+                stacklevel=2,
+            )
+        return outputs
 
     def _components(self, sensor: int, table: NDArray[Any]) -> Reals:
-        return (self._outputs(sensor, table) - self.centres_[sensor]) @ self.rotations_[sensor]
+        outputs = self._outputs(sensor, table, self.scalers_[sensor], warn=True)
+        return (outputs - self.centres_[sensor]) @ self.rotations_[sensor]
+
+    def _words(self, scaler: Any, table: NDArray[Any], passes: int = 1) -> Callable[[Rows], Words]:
+        if self.network_.hidden:
+            return hidden_inputs.source(scaler, table, passes)
+        return lambda rows: scaler.words(table, rows)
 
     def _samples(self, data: Data, passes: int = 1) -> Samples:
-        return lambda rows: [s.words(x, rows) for s, x in zip(self.scalers_, data, strict=True)]
+        sensors = [self._words(s, x, passes) for s, x in zip(self.scalers_, data, strict=True)]
+        return lambda rows: [words(rows) for words in sensors]
 
     def _early_fault(self) -> str | None:
         return super()._early_fault() or health.temperature_fault(self.network_.temperature)
 
     def _fault(self, run: health.Outcome) -> str | None:
         diverged = health.free_energy_fault(run, self.network_.outputs, self.network_.temperature)
-        return diverged or health.collapse_fault(run)
+        return diverged or health.collapse_fault(run, bool(self.network_.hidden))
 
     def _least_epochs(self) -> int:
         return 10 if len(self.hidden) else 1
@@ -270,6 +323,19 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
     def _default_rates(self) -> tuple[tuple[float, ...], float]:
         shifts, stream = DEEP_SHIFTS if len(self.hidden) else LINEAR_SHIFTS
         return tuple(2.0**-k for k in shifts), 2.0**-stream
+
+
+def _canonical(a: Reals, b: Reals) -> tuple[Reals, Reals, Reals]:
+    """Exact CCA: the two sensors' centres and rotations, and the correlations."""
+    centres, bases, turns = np.mean([a, b], axis=1), [], []
+    for outputs, centre in zip((a, b), centres, strict=True):
+        centred = (outputs - centre) / len(outputs) ** 0.5
+        variances, axes = np.linalg.eigh(centred.T @ centred)
+        # Young outputs may not have grown yet, and none is known more finely than one step.
+        turns.append(axes / np.sqrt(np.maximum(variances, 1 / ONE**2)))
+        bases.append(centred @ turns[-1])
+    left, correlations, right = np.linalg.svd(bases[0].T @ bases[1])
+    return centres, np.stack([turns[0] @ left, turns[1] @ right.T]), correlations
 
 
 def _shares(power: float, hidden: tuple[int, ...]) -> tuple[float, ...]:

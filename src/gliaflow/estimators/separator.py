@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
-from ..errors import InputError
+from ..errors import DataWarning, InputError
 from ..golden_model.formats import Reals
 from ..golden_model.rules.separate import Separate
 from . import health
@@ -168,6 +168,7 @@ class SourceSeparator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamE
         if final and self.n_components is None and whitening.rank < self.n_features_in_:
             warnings.warn(
                 f"{self._idle(whitening, data)}: only {whitening.rank} sources can be found",
+                DataWarning,
                 stacklevel=2,
             )
         self.whitening_ = whitening
@@ -177,6 +178,11 @@ class SourceSeparator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamE
         old = self.whitening_
         if not old.suits(data[0]):
             self.whitening_ = self._whiten(data, old.rank, old.rank).aligned(old, data[0])
+
+    def _change_units(self, latest: Data) -> bool:
+        if found := self.whitening_.in_new_units(latest[0]):
+            self.whitening_ = found
+        return found is not None
 
     def _whiten(self, data: Data, most: int | None, least: int) -> Whitening:
         whitening = Whitening.fit(data[0], most)

@@ -9,15 +9,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
+from ..golden_model.backend import Backend
 from ..golden_model.formats import SIGNAL, Reals, Words
 from .base import Data, fitted_attributes
 from .history import extended
 from .resumable import ResumableEstimator
 from .schedule import BATCH, Rows, Schedule, default_epochs, in_batches, rate_schedule
-from .whitening import Whitening, shortening
+from .scratch import without_scratch
+from .whitening import Whitening, sample_rows, shortening
 
 KEPT = 8192  # how many of a stream's latest rows are kept
 RECORDED = 512  # the fewest outputs that a record of H is taken from
+WATCHED = 512  # a change of units is looked for in so many of the latest rows
 REPLAYS = 4  # updates for each new row of a stream
 
 
@@ -33,6 +36,10 @@ class Recent:
         data = tuple(np.concatenate(pair)[-KEPT:] for pair in zip(self.data, block, strict=True))
         return replace(self, data=data, seen=self.seen + len(block[0]))
 
+    def passed(self, period: int, new: int) -> bool:
+        """Whether the `new` last rows took the stream's length past a multiple of `period`."""
+        return self.seen // period > (self.seen - new) // period
+
 
 class StreamEstimator(ResumableEstimator):
     """A stream is learnt by drawing at random from its latest rows.
@@ -42,7 +49,9 @@ class StreamEstimator(ResumableEstimator):
     """
 
     recent_: Recent | None = None
+    latest_outputs_: NDArray[Any] | None = None
 
+    row_attributes = ("recent_", "latest_outputs_")
     _updates: ClassVar[int]  # short data is repeated until it has given this many
 
     @abstractmethod
@@ -51,10 +60,10 @@ class StreamEstimator(ResumableEstimator):
 
     @abstractmethod
     def _adapt(self, data: Data) -> None:
-        """Change the scaling if it no longer suits the stream."""
+        """Change the scaling if it no longer suits the stream, and keep what has been learnt."""
 
-    def _outgrown(self, data: Data, new: int) -> bool:
-        """Whether the `new` last rows call for `_adapt` at once, before its turn."""
+    def _change_units(self, latest: Data) -> bool:
+        """If these rows are like those learnt but for an offset or a gain, take up their units."""
         return False
 
     @abstractmethod
@@ -100,9 +109,24 @@ class StreamEstimator(ResumableEstimator):
             raise
         return self._fit_schedule(data, self._schedule(len(data[0])))
 
+    def fit_further(self, *data: Any) -> Self:
+        """A `fit` that starts from the present weights."""
+        X, y, *_ = *data, None
+        if not self.is_fitted:
+            return self._fit(X, y)
+        self._check_settings()
+        with self._unchanged_unless_it_learns():
+            tables = self._take(X, y, reset=False)
+            self.recent_ = None
+            if len(tables[0]) >= WATCHED:  # fewer rows say too little about their scale
+                sample = tuple(table[sample_rows(*tables[0].shape)] for table in tables)
+                self._change_units(sample)
+                self._adapt(sample)
+            return self._fit_schedule(tables, self._schedule(len(tables[0])))
+
     def _partial_fit(self, X: Any, y: Any = None) -> Self:
         self._check_settings()
-        data = self._take(X, y, reset="recent_" not in vars(self))
+        data = self._take(X, y, reset=self.recent_ is None and not self.is_fitted)
         empty = Recent(tuple(table[:0] for table in data), 0, self.is_fitted)
         recent, reviewed = self.recent_ or empty, False
         for rows in in_batches(len(data[0])):
@@ -115,19 +139,37 @@ class StreamEstimator(ResumableEstimator):
                 if not self._try_to_prepare(recent):
                     continue
                 new, reviewed = len(recent.data[0]), True
-            elif recent.seen // BATCH > before // BATCH or self._outgrown(recent.data, new):
-                self._adapt(recent.data)
-                reviewed = True
+            else:
+                reviewed |= self._review(recent, new)
+                recent, new = self.recent_, min(new, self.recent_.seen)
             self._learn_rows(recent.data, *self._replay(recent, new))
         if reviewed:
             self._finish(recent.data)
         return self
 
+    def _review(self, recent: Recent, new: int) -> bool:
+        """Check the scaling whenever that is due. Returns whether `_finish` must follow."""
+        latest = tuple(table[-WATCHED:] for table in recent.data)
+        if recent.passed(WATCHED, new) and self._change_units(latest):
+            self.recent_ = Recent(latest, len(latest[0]), True)  # earlier rows have the old units
+            return True
+        if not recent.passed(BATCH, new):
+            return False
+        # A change of units may be under way in the latest rows, and the next check will find it.
+        if len(recent.data[0]) >= 2 * WATCHED:
+            self._adapt(tuple(table[:-WATCHED] for table in recent.data))
+        return True
+
+    def _read_back(self, backend: Backend) -> None:
+        super()._read_back(backend)
+        self.state_ = without_scratch(self.state_, self.program_)
+
     def _record(self, inputs: Sequence[Words], outputs: NDArray[Any]) -> None:
         """S needs many outputs, so those of a short batch are topped up with the ones before."""
-        latest = np.concatenate([self.latest_outputs_, outputs]) if self.updates_ else outputs
+        earlier = self.latest_outputs_ if self.updates_ else None
+        latest = outputs if earlier is None else np.concatenate([earlier, outputs])
         self.updates_ += len(outputs)
-        self.latest_outputs_: NDArray[Any] = latest[-RECORDED:].copy()
+        self.latest_outputs_ = latest[-RECORDED:].copy()
         energies = self.network_.energies((), SIGNAL.real(latest[-max(RECORDED, len(outputs)) :]))
         self.history_ = extended(self.history_, {"updates": self.updates_, **energies})
 
@@ -167,6 +209,11 @@ class StreamEstimator(ResumableEstimator):
 
     def _real_weights(self, layer: int) -> Reals:
         return SIGNAL.as_reals(self.weights_[layer])
+
+    def _set_weights(self, layer: int, values: Reals) -> None:
+        weights = list(self.weights_)
+        weights[layer] = values if weights[layer].dtype.kind == "f" else SIGNAL.quantise(values)
+        self.state_ = replace(self.state_, weights=weights)
 
 
 class TooFewSignals(InputError):

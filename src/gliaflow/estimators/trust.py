@@ -11,10 +11,10 @@ squared error by c² − 2·benefit, on average, where
 
 import numpy as np
 
-from ..golden_model.formats import LOWEST, ONE, Reals
+from ..golden_model.formats import Reals
 from ..golden_model.rules.denoise import FULL_TRUST
+from .whitening import RANGE
 
-RANGE = -LOWEST / ONE
 STRETCH = 2048  # readings that are judged together
 SLACK = 0.02  # of the mean's squared error: 0.09 dB
 

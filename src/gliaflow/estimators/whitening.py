@@ -2,15 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..golden_model.formats import SIGNAL, Reals, Words
+from ..golden_model.formats import LOWEST, ONE, SIGNAL, Reals, Words
+from .scaling import Scaler
 from .schedule import Rows
 
+Scaling = TypeVar("Scaling", bound="Scaler | Whitening")
+
+RANGE = -LOWEST / ONE  # of a signal
 SPREAD = 0.5  # the standard deviation of each whitened signal
 LONGEST = 3  # a row longer than this many times the usual length is shortened to that
 WILD = 4  # a row this many times longer again is an outlier
@@ -87,6 +91,13 @@ class Whitening:
     def suits(self, data: NDArray[Any]) -> bool:
         return _is_white(self._shortened(data), 2.5)
 
+    def in_new_units(self, data: NDArray[Any]) -> Self | None:
+        """If the rows are far off this scale, but only by an offset or a gain, one that suits."""
+        if 1 / 16 < np.sum(self._shortened(data) ** 2) / len(data) / self.power < 4:
+            return None
+        centre, gain = data.mean(axis=0, dtype=np.float64), _median_scale(data.astype(float))[1]
+        return next((each for each in other_units(self, centre, gain) if each.suits(data)), None)
+
     def aligned(self, old: "Whitening", data: NDArray[Any]) -> Self:
         """Turned to give outputs as near to `old`'s as it can, so that learnt weights carry on."""
         crossed = old._shortened(data).T @ self._shortened(data)
@@ -110,12 +121,33 @@ class Whitening:
         return ", ".join(faults[:8]) + more
 
     def _standard(self, data: NDArray[Any]) -> Reals:
-        with np.errstate(over="ignore"):
-            return np.clip((data - self.centre) * self.gain, -1e100, 1e100)
+        return standardised(data, self.centre, self.gain)
 
     def _shortened(self, data: NDArray[Any]) -> Reals:
         white = self.white(data)
         return white * shortening(white, self.longest)
+
+
+def standardised(data: NDArray[Any], centre: Reals, gain: Reals) -> Reals:
+    with np.errstate(over="ignore"):
+        return np.clip((data - centre) * gain, -1e100, 1e100)
+
+
+def other_units(old: Scaling, centre: Reals, gain: Reals) -> list[Scaling]:
+    """What may have become of a sensor: a new offset; with one new gain; with one for each channel.
+
+    `centre` and `gain` are those of its latest rows. A scaling that undoes the change leaves the
+    weights right as they are.
+    """
+    live = (old.gain > 0) & (gain > 0)
+    if not live.any():
+        return []
+    gains = (
+        old.gain,
+        old.gain * np.median(gain[live] / old.gain[live]),
+        np.where(live, gain, old.gain),
+    )
+    return [replace(old, centre=centre, gain=each) for each in gains]
 
 
 def shortening(rows: Reals, longest: float) -> Reals:
