@@ -10,6 +10,7 @@ from sklearn.neural_network import MLPClassifier
 
 import gliaflow
 from gliaflow import GliaClassifier, GliaRegressor, InputError, from_onnx, to_onnx
+from gliaflow.onnx.graph import read_onnx
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(0, 1, (300, 6))
@@ -28,9 +29,9 @@ SOFTMAX = HIDDEN + "z = Gemm<transB=1>(h, v, c) y = Softmax<axis=1>(z)"
 
 @pytest.fixture
 def graph(tmp_path):
-    def graph(nodes, shape="N, 6", external=False, **changed):
+    def graph(nodes, shape="N, 6", external=False, opset=17, **changed):
         model = parser.parse_model(
-            '<ir_version: 8, opset_import: ["" : 17]>'
+            f'<ir_version: 8, opset_import: ["" : {opset}]>'
             f"net (float[{shape}] x) => (float[N, M] y) {{ {nodes} }}"
         )
         for name, value in (WEIGHTS | changed).items():
@@ -166,3 +167,128 @@ def test_a_regressor_is_exported_in_its_units(tmp_path):
     back = from_onnx(tmp_path / "out.onnx").predict(data[:, :-2])
     for got in run(tmp_path / "out.onnx", data[:, :-2]), back:
         assert (np.abs(got - expected) < 0.03 * expected.std(axis=0)).all()
+
+
+LAST = HIDDEN + "z = Gemm<transB=1>(h, v) "
+SIX = {"v": RNG.normal(0, 2, (6, 5))}
+GROUPS = "s = Constant<value_ints=[-1, 2, 3]>() g = Reshape(z, s) "
+TRAINING = "t = Constant<value=bool {1}>() r = Constant<value=float {0.01}>() "
+
+
+@pytest.mark.parametrize("batch", ["N", "1"])
+@pytest.mark.parametrize(
+    ("nodes", "message"),
+    [
+        (LAST + GROUPS + "y = Softmax(g)", "Softmax .* groups"),
+        (LAST + GROUPS + "y = LogSoftmax<axis=1>(g)", "LogSoftmax .* axis"),
+        (LAST + "y = Softmax<axis=-2>(z)", "Softmax runs across the batch"),
+        (LAST + "s = Constant<value_ints=[2]>() u = Unsqueeze(z, s) y = Softmax(u)", "Softmax"),
+        (
+            HIDDEN + "n, m, e = BatchNormalization<training_mode=1>(h, p, b, b, p) "
+            "y = Gemm<transB=1>(n, v)",
+            "BatchNormalization is in training mode",
+        ),
+        (
+            HIDDEN + "n = BatchNormalization<training_mode=1>(h, p, b, b, p) "
+            "y = Gemm<transB=1>(n, v)",
+            "BatchNormalization is in training mode",
+        ),
+        (LAST + TRAINING + "y = Dropout(z, r, t)", "Dropout is in training mode"),
+        (LAST + "y = Cast<to=6>(z)", "Cast"),
+        (LAST + "s = Shape<end=1>(x) n = Cast<to=1>(s) y = Div(z, n)", "Div takes the result"),
+        (HIDDEN + "z = MatMul(h, p) y = Softmax(z)", "Softmax has one class"),
+        (HIDDEN + "y = Gemm<transB=1>(h, lost)", "damaged.*'lost'"),
+    ],
+)
+def test_what_would_answer_otherwise_is_refused_by_name(graph, nodes, message, batch):
+    with pytest.raises(InputError, match=message):
+        from_onnx(graph(nodes, f"{batch}, 6", **SIX))
+
+
+def test_an_older_batch_normalization_uses_its_stored_statistics(graph):
+    nodes = "m = Gemm<transB=1>(x, w) d = BatchNormalization<momentum=0.9>(m, p, b, b, p) "
+    path = graph(nodes + SOFTMAX.partition(") ")[2], opset=11)
+    model = from_onnx(path, X)
+    assert np.abs(model.predict_proba(X) - run(path, X)).mean() < 0.004
+    assert model.import_report_["agreement"] >= 0.99
+
+
+def test_independent_sigmoids_keep_their_values_unless_there_are_labels(graph):
+    path = graph(LAST + "y = Sigmoid(z)")
+    expected = run(path, X)
+    for data in (), (X,), (X, expected > 0.5), (X, expected):
+        assert np.abs(from_onnx(path, *data).predict(X) - expected).max() < 0.03
+    model = from_onnx(path, X, expected.argmax(axis=1))
+    assert np.mean(model.predict(X) == expected.argmax(axis=1)) >= 0.98
+    assert np.abs(model.outputs(X) - expected).max() < 0.03
+
+
+@pytest.mark.parametrize(
+    ("nodes", "batch"), [(SOFTMAX, "N"), (LOGITS, "1"), (LAST + "y = Sigmoid(z)", "7")]
+)
+def test_half_precision_images_and_one_hot_labels(graph, tmp_path, nodes, batch):
+    labels = run(graph(nodes), X).argmax(axis=1)
+    flatten = f"s = Constant<value_ints=[{batch.replace('N', '-1')}, 6]>() f = Reshape(x, s) "
+    nodes = flatten + nodes.replace("(x,", "(f,")
+    images = X.reshape(-1, 2, 3).astype(np.float16)
+    model = from_onnx(graph(nodes, f"{batch}, 1, 2, 3"), images, np.eye(3)[labels])
+    assert min(model.import_report_[key] for key in ("agreement", "float_accuracy")) >= 0.98
+    gliaflow.save(model, tmp_path / "m.glia")
+    model = gliaflow.load(tmp_path / "m.glia")
+    assert np.mean(model.predict(images) == labels) == model.import_report_["accuracy"]
+    with pytest.raises(InputError, match=r"shape \(3, 2\)"):
+        model.predict(images.swapaxes(1, 2))
+
+
+def test_the_report_is_judged_by_the_file_and_not_by_our_reading(graph):
+    """Half precision rounds these inputs to steps of 2, which our reading does not."""
+    nodes = "r = Cast<to=10>(x) f = Cast<to=1>(r) n = Sub(f, k) y = MatMul(n, w)"
+    path, raw = graph(nodes, w=np.ones((6, 1)), k=3000), 3000 + X
+    model = from_onnx(path, raw)
+    error = np.abs(model.predict(raw) - run(path, raw)[:, 0]).max()
+    assert model.import_report_["output_error"] == pytest.approx(error) and error > 1
+
+
+def test_without_data_no_output_clips_for_an_input_that_is_taken(graph):
+    path, far = graph("y = MatMul(x, w)", w=np.ones((6, 1))), np.full((1, 6), 7.5)
+    assert from_onnx(path).predict(far) == pytest.approx(45, abs=0.05)
+
+
+def test_a_clip_that_we_did_not_write_is_refused(tmp_path):
+    path = tmp_path / "out.onnx"
+    to_onnx(GliaRegressor(epochs=1, random_state=0).fit(X, X[:, 0]), path)
+    proto = onnx.load(path)
+    least = next(each for each in proto.graph.initializer if each.name.startswith("Clip"))
+    least.CopyFrom(numpy_helper.from_array(np.float32(0), least.name))
+    onnx.save(proto, path)
+    with pytest.raises(InputError, match="Clip is not one that gliaflow wrote"):
+        from_onnx(path)
+
+
+@pytest.mark.filterwarnings("error")
+def test_damage_anywhere_gives_a_network_or_one_message(graph):
+    path = graph("f = Flatten(x) " + SOFTMAX.replace("(x,", "(f,"), "N, 2, 3")
+    whole, refused = path.read_bytes(), 0
+    for at in range(len(whole)):
+        path.write_bytes(whole[:at] + bytes([whole[at] ^ (1 << at % 8)]) + whole[at + 1 :])
+        try:
+            read_onnx(path)
+        except InputError as error:
+            refused += 1
+            assert str(path) in str(error) and len(str(error).splitlines()) == 1
+    assert refused > 100
+
+
+def test_a_small_file_that_claims_gigabytes_or_lacks_its_weights_is_refused(graph, tmp_path):
+    proto = onnx.load(path := graph(LOGITS))
+    proto.graph.initializer[0].dims[:] = 100_000, 100_000
+    onnx.save(proto, path)
+    with pytest.raises(InputError, match="damaged"):
+        from_onnx(path)
+    with pytest.raises(InputError, match="under 16,777,216 values"):
+        from_onnx(graph(LOGITS, "1000000000, 6"))
+    graph(LOGITS, external=True)
+    for file in set(tmp_path.iterdir()) - {path}:
+        file.unlink()
+    with pytest.raises(InputError, match="not a whole ONNX model"):
+        from_onnx(path)

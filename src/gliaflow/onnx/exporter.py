@@ -14,7 +14,7 @@ from ..estimators.regressor import GliaRegressor
 from ..golden_model.formats import HIGHEST, LOWEST, ONE
 from ..golden_model.rules.supervised import Supervised
 from ..outputs import write_atomically
-from .graph import PRODUCER
+from .steps import PRODUCER
 
 OPSET, IR_VERSION = 13, 7  # old enough for any runtime
 

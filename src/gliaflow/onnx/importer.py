@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils.validation import check_array
 
@@ -18,6 +17,7 @@ from ..estimators.column_stats import ColumnStats
 from ..estimators.regressor import GliaRegressor
 from ..estimators.scaling import Scaler, power, power_of_two
 from ..estimators.schedule import in_batches
+from ..estimators.tables import flattened
 from ..golden_model.formats import HIGHEST, ONE, Format, Reals
 from .graph import Dense, read_onnx
 
@@ -38,6 +38,7 @@ def from_onnx(
         raise InputError(f"{fixed.pop()} comes from {path}, and cannot be set")
     encoder = Encoder.fit(X) if isinstance(X, pd.DataFrame) else None
     matrix = None if X is None else _matrix(X if encoder is None else encoder.matrix(X), dense)
+    y = None if y is None else _targets(y, matrix, dense)
     classifies = _classifies(dense, y)
     if classifies:
         dense.layers[-1] = _one_output_a_class(dense)
@@ -69,7 +70,7 @@ def from_onnx(
     hidden = tuple(len(layer) for layer in layers[:-1])
     model.set_params(hidden=hidden, beta=beta, output="linear" if linear else "sigmoid")
     model.adopt(scaler, [form.quantise(layer) for layer in layers])
-    model.encoder_ = encoder
+    model.encoder_, model.sample_shape_ = encoder, dense.reference.shape
     if encoder is not None:
         model.n_features_in_ = encoder.width
     if isinstance(model, GliaClassifier):
@@ -84,27 +85,52 @@ def from_onnx(
     model.import_report_ = {"weight_error": float(max(errors)), "beta": beta}
     # Without data the inputs' range is a guess, so whatever passes it is refused, not clipped.
     model.range_is_guessed_ = matrix is None and not dense.ours
-    if dendrites is not None:
-        expected = dendrites if linear else expit(dendrites)
+    if matrix is not None:
+        expected = dense.reference.outputs(matrix)
+        if not np.isfinite(expected).all():
+            raise InputError(f"{path} itself answers NaN or infinity to X, which overflows it")
+        if classifies and expected.shape[1] == 1:  # for the second of two classes
+            expected = np.hstack([np.full_like(expected, 0 if linear else 0.5), expected])
         model.import_report_ |= _cost(model, matrix if encoder is None else X, y, expected)
     return model
 
 
 def _matrix(X: Any, dense: Dense) -> NDArray[Any]:
-    X = check_array(X, allow_nd=True)
-    X = X.reshape(len(X), -1)
+    try:
+        X = flattened(X, dense.reference.shape)
+        X = check_array(X, dtype=[np.float64, np.float32, np.uint8, np.int16])
+    except ValueError as error:
+        raise InputError(f"X cannot be used: {str(error).splitlines()[0]}") from error
     if X.shape[1] != len(dense.scale):
         raise InputError(f"the network takes {len(dense.scale)} inputs; the data has {X.shape[1]}")
     return X
 
 
-def _classifies(dense: Dense, y: Any) -> bool:
+def _targets(y: Any, X: NDArray[Any] | None, dense: Dense) -> NDArray[Any]:
+    """Labels or one number as a vector, and several as a matrix. One-hot rows are labels."""
+    y, outputs = np.asarray(y), len(dense.layers[-1])
+    if y.ndim not in (1, 2) or (X is not None and len(y) != len(X)):
+        raise InputError(f"y has the shape {y.shape}; it needs one row for each of X")
+    if y.size == len(y):
+        return y.ravel()
+    is_one_hot = np.isin(y, (0, 1)).all() and (y.sum(axis=1) == 1).all()
+    if is_one_hot and y.shape[1] == max(outputs, 2) and _classifies(dense, y.argmax(axis=1)):
+        return y.argmax(axis=1)
+    if y.shape[1] != outputs or dense.ending == "Softmax" or "classes" in dense.ours:
+        raise InputError(
+            f"y has {y.shape[1]} columns, which are not one-hot labels or targets for this "
+            f"network's {outputs} outputs"
+        )
+    return y
+
+
+def _classifies(dense: Dense, y: NDArray[Any] | None) -> bool:
     if dense.ours or dense.ending == "Softmax":
         return "classes" in dense.ours or not dense.ours
     several = len(dense.layers[-1]) > 1
-    if y is None:
-        return several or dense.ending == "Sigmoid"
-    return np.size(y) == len(y) and (several or len(pd.unique(np.ravel(y))) == 2)
+    if y is None:  # several sigmoids may all be high at once, so only labels make them classes
+        return several != (dense.ending == "Sigmoid")
+    return y.ndim == 1 and (several or len(pd.unique(y)) == 2)
 
 
 def _one_output_a_class(dense: Dense) -> Reals:
@@ -163,7 +189,7 @@ def _output_units(
     if len(layers) > 1:  # every input lies between 0 and 1
         middle, reach = bias + weights.sum(axis=1) / 2, np.abs(weights).sum(axis=1) / 2
     else:
-        middle, reach = bias, np.abs(weights).sum(axis=1) * ROOM
+        middle, reach = bias, np.abs(weights).sum(axis=1) * HIGHEST / ONE
     if dendrites is not None and not shared:
         middle = dendrites.mean(axis=0)
     offset = np.zeros(len(bias)) if shared else middle
