@@ -67,6 +67,11 @@ def run(path, X):
             "z = Gemm<transB=1, alpha=0.5>(h, v) y = Softmax(z)",
             {},
         ),
+        (
+            "u = Unsqueeze<axes=[1]>(x) q = Dropout(u) f = Squeeze<axes=[1]>(q) "
+            + SOFTMAX.replace("(x,", "(f,"),
+            {"opset": 11},
+        ),
         (SOFTMAX, {"w": 6 * WEIGHTS["w"]}),
         (SOFTMAX, {"v": 6 * WEIGHTS["v"], "c": WEIGHTS["c"] + 100}),
     ],

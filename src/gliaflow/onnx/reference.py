@@ -72,7 +72,10 @@ class Reference:
         feeds = {name: values[name] for name in node.input if name}
         try:
             if (key := node.output[0]) not in self._evaluators:
-                self._evaluators[key] = ReferenceEvaluator(node, opsets={"": self._version(node)})
+                graph = onnx.GraphProto(node=[node])  # of a bare node, it would ignore the version
+                self._evaluators[key] = ReferenceEvaluator(
+                    graph, dict.fromkeys(DOMAINS, self._version(node))
+                )
             with np.errstate(all="ignore"):
                 return np.asarray(self._evaluators[key].run([key], feeds)[0])  # type: ignore[index]
         except Exception as error:  # the evaluator fails in whatever way NumPy does

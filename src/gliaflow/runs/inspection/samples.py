@@ -13,6 +13,7 @@ from ...jobs.job import Job
 from ...jobs.saved_model import SavedModel
 
 MOST_SAMPLES = 2000
+_MOST_WORK = 1 << 29  # samples times weights: a huge network is not kept learning for them
 
 
 class _Enough(Exception):
@@ -22,7 +23,8 @@ class _Enough(Exception):
 class _Impatient(Listener):
     def run(self, entry: str, inputs: Sequence[Words], rate: float = 0.0) -> Words:
         heard = sum(len(step) for step in self.steps if isinstance(step, Run))
-        if heard + len(inputs[0]) < MOST_SAMPLES:
+        weights = max(step.program.weight_count for step in self.steps if isinstance(step, Load))
+        if (total := heard + len(inputs[0])) < MOST_SAMPLES and total * weights < _MOST_WORK:
             return super().run(entry, inputs, rate)
         self.steps.append(Run(entry, inputs, rate)[: MOST_SAMPLES - heard])
         raise _Enough
