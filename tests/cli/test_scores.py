@@ -28,6 +28,8 @@ def test_a_clock_gives_no_label_away(cli):
     assert cli.json(f"{line} --hold-out class-ends")["accuracy"] < 0.4
     write("t.csv", a=A, Zeit=np.arange(400) / 50, state=STATE)
     assert "'Zeit' rises like a clock" in cli.refusal(line)
+    write("t.csv", a=A, event_time=np.cumsum(B**2), state=STATE)
+    assert "'event_time' rises like a clock" in cli.refusal(line)
 
 
 @pytest.mark.parametrize("newest_first", [False, True])

@@ -38,13 +38,9 @@ def _names(texts: Sequence[str]) -> list[str]:
     return [name.strip() for text in texts for name in text.split(",")]
 
 
-def _columns_option(flag: str, text: str) -> Any:
+def _several(flag: str, metavar: str, text: str, split: Callable[[Any], list[str]] = list) -> Any:
     return click.option(
-        flag,
-        metavar="COLUMNS",
-        multiple=True,
-        callback=lambda _, __, texts: _names(texts) or None,
-        help=text,
+        flag, metavar=metavar, multiple=True, callback=lambda _, __, v: split(v) or None, help=text
     )
 
 
@@ -54,12 +50,8 @@ _LAYOUT = {
     "header": click.option("--header/--no-header", default=None, help="Whether it names columns."),
     "skip": click.option("--skip", type=click.IntRange(min=0), help="Lines above its table."),
     "encoding": click.option("--encoding", metavar="NAME", help="Its encoding, if not UTF-8."),
-    "missing": click.option(
-        "--missing",
-        metavar="[COLUMN=]VALUE",
-        multiple=True,
-        callback=lambda _, __, values: list(values) or None,
-        help="A value that marks a gap, such as -9999; or none.",
+    "missing": _several(
+        "--missing", "[COLUMN=]VALUE", "A value that marks a gap, such as -9999; or none."
     ),
     "spellings": click.option(
         "--spellings", type=click.Choice(["keep", "join"]), help="Words such as male and MALE."
@@ -75,8 +67,8 @@ _DATA = {
     "task": click.option(
         "--task", type=click.Choice(["classify", "regress"]), help="If the target leaves a doubt."
     ),
-    "ignore": _columns_option("--ignore", "Columns to leave out."),
-    "keep": _columns_option("--keep", "Inputs that look like clocks or row numbers."),
+    "ignore": _several("--ignore", "COLUMNS", "Columns to leave out.", _names),
+    "keep": _several("--keep", "COLUMNS", "Inputs that look like clocks or row numbers.", _names),
     "sensors": click.option(
         "--sensor",
         "sensors",
@@ -92,12 +84,8 @@ _DATA = {
         type=click.Choice(["random", "end", "class-ends"]),
         help="Which rows.  [default: the end, if they are in time order]",
     ),
-    "test": click.option(
-        "--test",
-        metavar="FILE",
-        multiple=True,
-        callback=lambda _, __, files: list(files) or None,
-        help="Score on this file, and learn from every row of the others.",
+    "test": _several(
+        "--test", "FILE", "Score on this file, and learn from every row of the others."
     ),
 }
 _MODEL = {

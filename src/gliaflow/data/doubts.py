@@ -80,7 +80,7 @@ def _starts_with_code(values: NDArray[Any], counts: NDArray[Any]) -> bool:
         gap, edge = abs(rest[0] - code), np.ptp(rest[:NEIGHBOURS])
         if not _is_usual_code(code):
             stands_out = counts[last] > 2 and len(rest) >= NEIGHBOURS and gap > 5 * edge
-        elif counts[last] > 1:
+        elif counts[last] > (1 if abs(float(code)) >= 999 else max(2, counts.sum() / 1000)):
             stands_out = gap > 2 * edge
         else:
             stands_out = abs(float(code)) >= 999 and gap > 2 * np.ptp(rest)

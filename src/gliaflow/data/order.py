@@ -88,6 +88,12 @@ def _holds_dates(values: pd.Series) -> bool:
     return _spelt_as(_DATE, values)
 
 
+def may_be_time(name: str, values: pd.Series) -> bool:
+    """Such as event_time, which is a clock, or finish_time, by which a race is sorted."""
+    named = re.search(r"\b(time|timestamp|stamp|date|sec|seconds|ms)\b", _words(name))
+    return bool(named) and is_number(values) and values.dropna().is_monotonic_increasing
+
+
 def even_step(values: pd.Series) -> float:
     """By how much a column rises from row to row, if it does so evenly; or else 0."""
     if len(values) < LEAST_ROWS or not is_number(values):

@@ -53,8 +53,8 @@ def estimated_snrs(
     probe, output = np.roll(noise - noise.mean(), len(noise) // 2), clean(a, b)
     through = np.mean(probe * (clean(a + probe / 2, b + probe / 2) - output)) * 2
     error = np.mean((output - mean) ** 2) - noise.var() + 2 * through
-    least = 4 * noise.var() / np.sqrt(len(noise))  # a smaller error is lost in the estimate's own
-    signal = max(mean.var() - noise.var(), least)
+    doubt = 2 * noise.var() / np.sqrt(len(noise))  # the estimate's own error counts against it
+    signal = max(mean.var() - noise.var(), doubt)
     with np.errstate(divide="ignore"):
-        ratios = 10 * np.log10(signal / np.array([max(error, least), noise.var()]))
+        ratios = 10 * np.log10(signal / np.array([max(error, doubt) + doubt, noise.var()]))
     return float(ratios[0]), float(ratios[1])

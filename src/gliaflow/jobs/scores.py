@@ -87,7 +87,9 @@ class Scores:
             some = "" if len(worst) == len(self.recall) else f" of the worst {len(worst)}"
             each = ", ".join(f"{k} {share:.1%}" for k, share in self.recall.items() if k in worst)
             text += f"\nrecall{some}: {each}"
-        if self.beats_constant is False:
+        if self.constant.get("accuracy") == 1 or self.constant.get("rms_error") == 0:
+            text += "\nThese rows all have one target, so no model can beat a constant on them"
+        elif self.beats_constant is False:
             text += "\nThe model does no better than a constant answer, beyond chance"
         return text
 

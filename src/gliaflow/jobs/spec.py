@@ -21,7 +21,8 @@ from ..errors import InputError
 from ..examples import EXAMPLES, example_names
 from ..golden_model.formats import BITS, Format
 from ..rules import RULES
-from ..wording import either, nearest, suggest
+from ..wording import either, suggest
+from .spec_faults import explain
 
 MAX_BYTES = 1 << 20
 
@@ -30,17 +31,6 @@ _LISTED = BeforeValidator(lambda value: value if isinstance(value, list) else [v
 Column = Annotated[str, BeforeValidator(lambda key: str(key) if type(key) is int else key)]
 Columns = Annotated[list[Column], _LISTED]
 Value = Annotated[str, BeforeValidator(lambda it: str(it) if type(it) in (int, float) else it)]
-
-
-_KINDS = {
-    "bool_type": "true or false",
-    "dict_type": "a table, such as {{ name = 1 }}",
-    "float_type": "a number",
-    "int_type": "a whole number",
-    "list_type": "a list",
-    "model_type": "a table, [{}], with its keys on the lines below",
-    "string_type": "text in quotes",
-}
 
 
 def _key(about: str, default: Any = None, **bounds: Any) -> Any:
@@ -252,33 +242,4 @@ def parse_spec(keys: Mapping[str, Any]) -> Spec:
     except ValidationError as error:
         # A misspelt key is often the cause of the other faults.
         fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-        raise InputError(_explain(fault)) from None
-
-
-def _explain(fault: Mapping[str, Any]) -> str:
-    if fault["type"] == "value_error":
-        return str(fault["ctx"]["error"])
-    names = [part for part in fault["loc"] if isinstance(part, str)]
-    if fault["type"] == "extra_forbidden":
-        return _explain_unknown(".".join(names[:-1]), names[-1])
-    wanted = fault["msg"].replace("Input should", "it must")
-    if kind := _KINDS.get(fault["type"]):
-        wanted = f"it must be {kind.format(names[0])}"
-    verb = "has" if isinstance(fault["loc"][-1], int) else "is"
-    return f"{'.'.join(names[:2])} {verb} {fault['input']!r}; {wanted}"
-
-
-def _explain_unknown(table: str, key: str) -> str:
-    def place(name: str) -> str:
-        return f"under [{name}]" if name else "at the top"
-
-    homes = {known: name for name, keys in TABLES.items() for known in keys.model_fields}
-    homes |= dict.fromkeys(TABLES[table].model_fields, table)
-    start = f"there is no key {key!r} {place(table)}"
-    close = nearest(key, homes)
-    if close is None:
-        return f"{start}; the keys there are {', '.join(TABLES[table].model_fields)}"
-    if close == key:
-        return f"{start}; it belongs {place(homes[close])}"
-    elsewhere = "" if homes[close] == table else f", {place(homes[close])}"
-    return f"{start}; did you mean {close!r}{elsewhere}?"
+        raise InputError(explain(fault, TABLES)) from None

@@ -6,7 +6,7 @@ from pandas import DataFrame, Series
 
 from ...data.columns import FEW_LABELS, find_column, is_label, is_number, is_whole, split_target
 from ...data.joining import as_written
-from ...data.order import clocks, even_step, names_rows, ordered_columns, why_no_input
+from ...data.order import clocks, even_step, may_be_time, names_rows, ordered_columns, why_no_input
 from ...errors import InputError
 from ..spec import DataSpec
 from .tables import Reading
@@ -29,14 +29,21 @@ def inputs_of(
     times = {clock.name: clock for clock in clocks(table)}
     for name in ordered_columns(table) if table.shape[1] - len(reasons) > 1 else ():
         clock, step = times.get(name), even_step(table[name])
-        if name in kept or name in reasons or not (step or (clock and not clock.calendar)):
+        timed = not clock.calendar if clock else may_be_time(name, table[name])
+        if name in kept or name in reasons or not (step or timed):
             continue
         if clock and not clock.restarts:
             reasons[name] = "it is a clock"
         elif not _follows(y, table[name], labels):
             if clock or wanted.window > 1:
                 reasons[name] = "it only counts rows or time"
-        elif labels or clock or wanted.window > 1 or (step == 1 and table[name].min() in (0, 1)):
+        elif (
+            labels
+            or timed
+            or clock
+            or wanted.window > 1
+            or (step == 1 and table[name].min() in (0, 1))
+        ):
             raise InputError(
                 f"column {name!r} rises like a clock, and gives {y.name!r} away: if it is a real "
                 f"input, give --keep {name!r}; if it counts rows or time, give --ignore {name!r}, "
@@ -70,9 +77,9 @@ def targets_of(
             raise InputError(f"the target, {name!r}, holds text, so it cannot be regressed")
         return reading.checked(y.astype(object).to_frame())[name], True
     labels = is_label(y) if task is None else task == "classify"
+    y = reading.checked(y.to_frame())[name]
     if labels:
         return spelt(table, name).loc[known], True
-    y = reading.checked(y.to_frame())[name]
     if task is None and y.nunique() <= FEW_LABELS:
         spellings = spelt(table, name).loc[known].groupby(y).unique()
         for one, other, *_ in spellings[spellings.map(len) > 1]:

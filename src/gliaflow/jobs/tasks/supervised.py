@@ -167,10 +167,7 @@ def _answerable(y: pd.Series, rows: int, window: int, reading: Reading) -> pd.Se
 def _samples(inputs: DataFrame, y: pd.Series, window: int, labels: bool) -> tuple[Any, ...]:
     """The windows that end at y's rows. A row with no target still belongs to its neighbours'."""
     first, last = y.index[0], y.index[-1]
-    X = slid(inputs.iloc[first - window + 1 : last + 1], window)
-    if len(X) > len(y):
-        X = X.take(y.index - first)
-        X.attrs = inputs.attrs
+    X = slid(inputs.iloc[first - window + 1 : last + 1], window, y.index - first)
     return X, _as_array(y, labels)
 
 

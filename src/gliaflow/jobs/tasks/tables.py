@@ -98,11 +98,15 @@ class Reading:
         """For each sensor's columns. Files that are read from now on must agree with it."""
         for declared in set(self.layout.missing) - self._applied - set(self.learnt.missing or ()):
             raise InputError(f"missing has {declared!r}, but the data has no such column")
+        units = tuple(
+            {k: unit for k, unit in part.attrs.get("units", {}).items() if k in part or k == target}
+            for part in parts
+        )
         self.learnt = Recipe(
             tuple(tuple(part.columns) for part in parts),
             target,
             window,
-            self.learnt.units or tuple(dict(part.attrs.get("units", {})) for part in parts),
+            self.learnt.units or units,
             tuple(self.layout.missing),
             self.learnt.sample_rate or self.sample_rate,
             self.learnt.sample_type or self.sample_type,
