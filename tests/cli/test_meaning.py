@@ -145,6 +145,11 @@ def test_every_row_of_every_file_has_its_answer(cli):
     assert cli.json(f"{predict} bare.npy bare.npy")["rows"] == 600
     write("short.csv", a=X[150:])
     assert "share only some columns" in cli.refusal(f"{predict} 1.csv short.csv")
+    write("other.csv", c=X[150:], d=Z[150:])
+    assert "other.csv would be ignored" in cli.refusal(f"{predict} 1.csv other.csv")
+    assert "the same header" in cli.refusal(f"{predict} 1.csv bare.npy")
+    Path("gaps.csv").write_text("a,b\nNA,NA\n")
+    assert cli.json(f"{predict} gaps.csv")["predictions"] == [None]
 
 
 def test_a_name_that_no_spec_can_hold_gets_one_message(cli, fruit):

@@ -27,10 +27,10 @@ def destination(out: Path) -> Path:
 def beside_their_rows(table: DataFrame, query: Query, window: int) -> DataFrame:
     """A row that is empty, or that completes no window, keeps its place with an empty answer."""
     table = query.sound.in_own_counts(table) if query.sound else table
-    answered = table if query.empty is None else table[~query.empty]
-    if len(answered) == len(table) + window - 1:
+    if window == 1 and query.empty is None:
         return table
-    answered = answered.apply(lambda column: array(column.to_numpy()))  # so 1 stays 1, not 1.0
+    table = table.apply(lambda column: array(column.to_numpy()))  # so 1 stays 1, not 1.0
+    answered = table if query.empty is None else table[~query.empty]
     return answered.reindex(range(1 - window, len(table)))
 
 

@@ -126,6 +126,8 @@ class Encoder:
 
     def notes_on_text(self, table: pd.DataFrame) -> list[str]:
         """On text that has no input of its own."""
+        if not any(column.categories for column in self.columns):
+            return []
         if isinstance(table, Windows) and (each := self._for_one_row(table)):
             return each.notes_on_text(table.rows)
         table, notes = self.used(table), []

@@ -60,6 +60,9 @@ def side_by_side(parts: Sequence[Part]) -> pd.DataFrame:
 def _stacked(parts: Sequence[Part]) -> pd.DataFrame:
     (first_file, first), tables = parts[0], list[pd.DataFrame]()
     for what, table in parts:
+        unnamed = is_unnamed(table.columns) or is_unnamed(first.columns)
+        if unnamed and set(table.columns) != set(first.columns):
+            raise InputError(f"{what} cannot follow {first_file}: give both the same header")
         for earlier in tables:
             check_units(earlier.attrs.get("units", {}), table, f"a file before {what} has")
         found = match(table.columns, first.columns, column_key)

@@ -23,9 +23,10 @@ def match(
     wanted: Iterable[object], known: Iterable[object], key: Callable[[object], str]
 ) -> list[int]:
     """Where each is among the known: as it is spelt, or else by a key that only one has; or -1."""
-    exact: dict[str, int] = {}
+    names, known = list(wanted), list(known)
+    exact = {str(name): index for index, name in reversed(list(enumerate(known)))}
     loose: dict[str, int] = {}
-    for index, name in enumerate(known):
-        exact.setdefault(str(name), index)
-        loose[key(name)] = -1 if key(name) in loose else index
-    return [exact.get(str(name), loose.get(key(name), -1)) for name in wanted]
+    if any(str(name) not in exact for name in names):
+        for index, spelt in enumerate(map(key, known)):
+            loose[spelt] = -1 if spelt in loose else index
+    return [exact[str(name)] if str(name) in exact else loose.get(key(name), -1) for name in names]

@@ -66,7 +66,7 @@ def why_no_input(name: str, values: pd.Series) -> str | None:
 
 
 def names_rows(name: str) -> bool:
-    return bool(_ROW_NUMBER.fullmatch(_words(name)))
+    return not name.isdecimal() and bool(_ROW_NUMBER.fullmatch(_words(name)))
 
 
 def _is_row_number(name: str, values: pd.Series) -> bool:

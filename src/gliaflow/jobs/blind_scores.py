@@ -42,17 +42,21 @@ def variance_kept(inputs: Any, outputs: Any) -> float:
 
 
 def estimated_snrs(
-    clean: Callable[[Reals, Reals], Reals], a: Reals, b: Reals
+    clean: Callable[[Reals, Reals], Reals], a: Reals, b: Reals, fitted: int
 ) -> tuple[float, float]:
     """In dB, of a denoiser's output and of the mean of two sensors, which have the same units.
 
-    Half the sensors' difference is noise like their mean's. A shifted copy of it, added to both,
-    shows how much noise gets through: Stein's unbiased estimate of risk.
+    Half the sensors' difference is noise like their mean's. A shifted copy of it, added to each
+    in proportion to its own noise, shows how much gets through: Stein's estimate of risk.
+    `fitted` is how many coefficients were learnt from these very readings.
     """
     mean, noise = (a + b) / 2, (a - b) / 2
     probe, output = np.roll(noise - noise.mean(), len(noise) // 2), clean(a, b)
-    through = np.mean(probe * (clean(a + probe / 2, b + probe / 2) - output)) * 2
+    a_share = np.clip(np.cov(a, noise)[0, 1] / (2 * noise.var() or 1), 0, 1)  # of the two noises
+    probed = clean(a + a_share * probe, b + (1 - a_share) * probe)
+    through = 2 * np.mean(probe * (probed - output))
     error = np.mean((output - mean) ** 2) - noise.var() + 2 * through
+    error += 2 * fitted * noise.var() / len(noise)
     doubt = 2 * noise.var() / np.sqrt(len(noise))  # the estimate's own error counts against it
     signal = max(mean.var() - noise.var(), doubt)
     with np.errstate(divide="ignore"):

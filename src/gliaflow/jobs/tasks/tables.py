@@ -67,13 +67,19 @@ class Reading:
 
     def joined(self, parts: Sequence[Part], needs: Sequence[str] = ()) -> DataFrame:
         """Files go one after another if each has all the columns that a model `needs`."""
-        join = self.layout.join
+        join, spare = self.layout.join, False
         if needs and len(parts) > 1 and not join:
             enough = [holds(table, needs) for _, table in parts]
             # A second file of one unnamed column may be the first one's targets.
             lone = all(t.shape[1] == 1 and is_unnamed(t.columns) for _, t in parts)
             join = "columns" if not enough[0] else "rows" if all(enough) and not lone else None
+            spare = self.answering and join is None
         table = joined(parts, join)
+        if spare and self.learnt.target not in table.columns[parts[0][1].shape[1] :]:
+            raise InputError(
+                f"{parts[-1][0]} would be ignored: give --join rows to answer it too, if it has "
+                "the model's columns"
+            )
         self.notes += table.attrs["notes"]
         columns = {value: value.rpartition("=")[0] for value in self.layout.missing}
         apply = [value for value, key in columns.items() if not key or has_column(table, key)]

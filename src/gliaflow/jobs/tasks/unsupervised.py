@@ -211,7 +211,8 @@ class DenoiseTask(SensorTask["PairedDenoiser"]):
                 0
             ]
 
-        found = estimated_snrs(clean, *((readings - centre) * gain).T)
+        a, b = ((readings - centre) * gain).T
+        found = estimated_snrs(clean, a, b, 0 if data.held_out else 2 * model.window)
         values = dict(zip(("estimated_snr_db", "mean_snr_db"), found, strict=True))
         return Scores(values | super().score(model, data).values, len(readings))
 
