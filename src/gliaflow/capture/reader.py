@@ -19,7 +19,7 @@ from .waves.vcd import Vcd, is_vcd
 from .waves.words import read_waveform
 
 _PUTTY_BANNER = re.compile(rb"\A=~=~=.*\n")
-_CONTROL = re.compile(rb"[\x01-\x06\x0e-\x1a]")  # which no text holds, and bytes soon do
+_CONTROL = re.compile(rb"[\0-\x06\x0e-\x1a]")  # which bytes soon hold, and ASCII text never
 
 
 def read_capture(path: Path, judge: Judge, encoding: str | None, signals: Mapping[str, str]) -> Log:
@@ -48,7 +48,7 @@ def _read_log(data: bytes, encoding: str, judge: Judge, signals: Mapping[str, st
     data = _PUTTY_BANNER.sub(b"", data)
     raw = judge.as_bytes(np.frombuffer(data, np.uint8).astype(np.int32), "binary")
     start = replace(raw, units=raw.units[:EXCERPT])
-    is_binary = _CONTROL.search(data[:EXCERPT]) or not text.strip()
+    is_binary = _CONTROL.search(data[:EXCERPT])
     if judge(start).merit > len(start.units) // 8 or (
         is_binary and len(data) == judge.expected.nbytes
     ):

@@ -141,7 +141,9 @@ def read_text(text: str, judge: Judge) -> Log:
         size = len(log.units) // log.units_a_word - len(doubts)
         return (
             len(log.units) > 0 and reading.keeps_the_data(excerpts[reading.splitter]),
-            0.8 < size / expected < 1.25,
+            len(doubts) <= 3,
+            abs(size / expected - 1) < 0.1,
+            reading.columns is None or np.isin(log.units, (0, 1)).mean() < 0.3,  # no flags
             _words_a_line(log) == width,
             known * (known > size / 8),
             size,
