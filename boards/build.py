@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gliaflow.errors import GliaflowError, InputError, ToolError
-from gliaflow.outputs import make_folder, write_atomically, write_together
+from gliaflow.outputs import check_folder, write_atomically, write_together
 
 from ..hdl.config import CoreConfig
 from .board import Board
@@ -61,7 +61,7 @@ def build_bitstream(
     board = board if baud is None else replace(board, baud=baud)
     plan = plan_build(board, config, design)
     family, out = plan.family, Path(out)
-    make_folder(out)
+    check_folder(out)
     bitstream = out / f"{board.name}{family.bitstream}"
     log = out / f"{board.name}.log"
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from gliaflow import InputError
-from gliaflow.outputs import make_folder, write_atomically, write_together
+from gliaflow.outputs import check_folder, write_atomically, write_together
 
 
 def test_no_file_is_replaced_unless_all_can_be_written(tmp_path):
@@ -28,8 +28,8 @@ def test_a_pipe_is_not_replaced(tmp_path):
 
 
 def test_a_folder_is_checked_without_being_made(tmp_path):
-    make_folder(tmp_path / "new" / "deeper")
+    check_folder(tmp_path / "new" / "deeper")
     assert not list(tmp_path.iterdir())
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="cannot write"):
-        make_folder(tmp_path / "file" / "deeper")
+        check_folder(tmp_path / "file" / "deeper")

@@ -8,7 +8,7 @@ from itertools import groupby
 from pathlib import Path
 
 from gliaflow.errors import InputError
-from gliaflow.outputs import make_folder, write_atomically
+from gliaflow.outputs import check_folder, write_atomically
 
 from ...golden_model.program import Program
 from ...hdl.config import CoreConfig
@@ -60,7 +60,7 @@ def regress(
     asked, opening = range(first, first + cases), directed_numbers(len(designs))
     if first < opening.start:
         raise InputError(f"there is no case {first}; the first is {opening.start}")
-    make_folder(out)
+    check_folder(out)
 
     def batch_of(number: int) -> tuple[int, int]:
         """Under Icarus the directed cases keep apart, so that the others still find X in RAMs."""

@@ -37,7 +37,7 @@ def drafting(path: str | Path, keep_old: bool = False) -> Iterator[Path]:
             with draft.open("rb+") as file:
                 os.fsync(file.fileno())
             if keep_old and target.exists():
-                _set_aside(target)
+                set_aside(target)
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -64,7 +64,7 @@ def write_together(files: Mapping[Path, bytes], keep_old: Collection[Path] = ())
             drafts.enter_context(drafting(path, keep)).write_bytes(data)
 
 
-def _set_aside(path: Path) -> None:
+def set_aside(path: Path) -> None:
     names = (path.with_name(f"{path.stem}.{number}{path.suffix}") for number in count(1))
     kept = path.rename(next(name for name in names if not name.exists()))
     warnings.warn(f"{path.name} held other work, which is now {kept}", DataWarning, stacklevel=2)
@@ -77,12 +77,11 @@ def refuse_overwrite(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"{output} is an input, and would be overwritten; write elsewhere")
 
 
-def make_folder(folder: Path) -> None:
+def check_folder(folder: Path) -> None:
     """Refuses at once, and not after the work, if the folder cannot take a file."""
     with reporting_writes(folder):
-        TemporaryFile(
-            dir=next(p for p in (folder, *folder.absolute().parents) if p.exists())
-        ).close()
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+        TemporaryFile(dir=nearest).close()
 
 
 def csv_text(table: "DataFrame") -> str:

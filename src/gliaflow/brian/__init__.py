@@ -15,7 +15,7 @@ from ..estimators.custom import CustomRule
 from ..estimators.supervised import SupervisedEstimator
 from ..golden_model.formats import SIGNAL
 from ..golden_model.rules.spiking import Spiking
-from ..outputs import make_folder
+from ..outputs import check_folder
 from ..sim.brian.ideal import ideal_network
 from ..sim.brian.wiring import on_numpy
 from .checks import (
@@ -93,7 +93,7 @@ def compare_brian2(
     if against == "float":
         raise InputError("Brian2 is compared bit for bit, so not with 'float'; use 'golden'")
     if out is not None:
-        make_folder(out := Path(out))
+        check_folder(out := Path(out))
     with open_backend(against, estimator.network_, estimator.board) as backend, on_numpy():
         name = label or (against if isinstance(against, str) else type(backend).__name__)
         report = Report(name, out, progress or (lambda _: None))

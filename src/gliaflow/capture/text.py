@@ -143,7 +143,7 @@ def read_text(text: str, judge: Judge) -> Log:
             len(log.units) > 0 and reading.keeps_the_data(excerpts[reading.splitter]),
             len(doubts) <= 3,
             abs(size / expected - 1) < 0.1,
-            reading.columns is None or np.isin(log.units, (0, 1)).mean() < 0.3,  # no flags
+            reading.columns is None or len(np.unique(log.units)) > 2,  # it is no flag
             _words_a_line(log) == width,
             known * (known > size / 8),
             size,

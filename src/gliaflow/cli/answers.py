@@ -11,7 +11,7 @@ from scipy.io import wavfile
 
 from ..errors import InputError
 from ..jobs.tasks.base import Query, Sound
-from ..outputs import csv_text, write_atomically
+from ..outputs import csv_text, write_together
 
 _KINDS = ".csv", ".npy", ".wav"
 
@@ -34,7 +34,7 @@ def beside_their_rows(table: DataFrame, query: Query, window: int) -> DataFrame:
     return answered.reindex(range(1 - window, len(table)))
 
 
-def write_answers(table: DataFrame, path: Path, sound: Sound | None) -> None:
+def write_answers(table: DataFrame, path: Path, sound: Sound | None, keep_old: bool) -> None:
     kind, file = path.suffix.lower(), io.BytesIO()
     if kind == ".csv":
         file.write(csv_text(table).encode())
@@ -47,7 +47,7 @@ def write_answers(table: DataFrame, path: Path, sound: Sound | None) -> None:
             np.save(file, values)
         elif sound:
             wavfile.write(file, sound.sample_rate, _samples(values, sound.sample_type))
-    write_atomically(path, file.getvalue())
+    write_together({path: file.getvalue()}, [path] * keep_old)
 
 
 def _samples(values: NDArray[Any], sample_type: str | None) -> NDArray[Any]:

@@ -135,6 +135,9 @@ samples_option = click.option(
     type=click.IntRange(min=1),
     help="Check only so many samples of learning, and of answering.  [default: all; netlist 100]",
 )
+force_option = click.option(
+    "--force", is_flag=True, help="Replace a model in --out that learnt other data."
+)
 layout_options = _gathered({"": _LAYOUT}, "layout")
 spec_options = _gathered({"data.": _DATA | _LAYOUT, "model.": _MODEL | _SWEPT, "": _TOP}, "changes")
 unswept_options = _gathered({"data.": _DATA | _LAYOUT, "model.": _MODEL, "": _TOP}, "changes")

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..saved.archive import Contents, read_archive, write_archive
+from ..outputs import write_atomically
+from ..saved.archive import Contents, pack_archive, read_archive
 from .base import GliaEstimator, fitted_attributes, is_fitted_attribute
 
 
@@ -15,11 +16,15 @@ def save(estimator: GliaEstimator, path: str | Path, *, checkpoint: bool = False
 
     Only a `checkpoint` also holds the rows that a stream replays, so it goes on with the same bits.
     """
+    write_atomically(path, as_bytes(estimator, checkpoint))
+
+
+def as_bytes(estimator: GliaEstimator, checkpoint: bool = False) -> bytes:
     if not (isinstance(estimator, GliaEstimator) and estimator.is_fitted):
         raise InputError(f"only a fitted gliaflow estimator can be saved, not {estimator!r}")
     left_out = () if checkpoint else estimator.row_attributes
     fitted = {k: v for k, v in fitted_attributes(estimator).items() if k not in left_out}
-    write_archive(path, Contents(type(estimator), stored_parameters(estimator), fitted))
+    return pack_archive(Contents(type(estimator), stored_parameters(estimator), fitted))
 
 
 def load(path: str | Path) -> Any:

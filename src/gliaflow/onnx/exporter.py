@@ -1,14 +1,17 @@
 """A classifier or a regressor as an ONNX model, from the user's units to the user's units."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from onnx import NodeProto, TensorProto, helper, numpy_helper
+from google.protobuf.message import DecodeError
+from onnx import ModelProto, NodeProto, TensorProto, helper, numpy_helper
 from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError
+from ..estimators.base import GliaEstimator
 from ..estimators.classifier import LEAST_OUTPUT, GliaClassifier
 from ..estimators.regressor import GliaRegressor
 from ..golden_model.formats import HIGHEST, LOWEST, ONE
@@ -44,6 +47,17 @@ class _Chain:
 
 def to_onnx(model: GliaClassifier | GliaRegressor, path: str | Path) -> None:
     """The input is `model.encode(X)` as float32; the output is `predict_proba`, or `predict`."""
+    write_atomically(path, onnx_bytes(model))
+
+
+def is_foreign(path: Path) -> bool:
+    """Whether there is a file that `to_onnx` did not write."""
+    with suppress(DecodeError):
+        return path.is_file() and ModelProto.FromString(path.read_bytes()).producer_name != PRODUCER
+    return True
+
+
+def onnx_bytes(model: GliaEstimator) -> bytes:
     check_is_fitted(model)
     network = model.network_
     if not isinstance(network, Supervised) or not isinstance(model, GliaClassifier | GliaRegressor):
@@ -89,4 +103,4 @@ def to_onnx(model: GliaClassifier | GliaRegressor, path: str | Path) -> None:
         ir_version=IR_VERSION,
     )
     helper.set_model_props(proto, notes)
-    write_atomically(path, proto.SerializeToString())
+    return proto.SerializeToString()

@@ -16,6 +16,7 @@ class BackendOptions:
     board: BoardChoice
     baud: int | None = None
     record: Path | None = None
+    resumes: bool = False  # an interrupted run, whose recording is added to
 
     def open(self, network: Network) -> Backend:
         return open_backend(self.name, network, self.board, self.baud)
@@ -25,5 +26,5 @@ class BackendOptions:
         if self.record is not None:
             from ..capture.recording import recording
 
-            return recording(through or self.open, self.record)
+            return recording(through or self.open, self.record, append=self.resumes)
         return through or (self.name if self.baud is None else self.open)

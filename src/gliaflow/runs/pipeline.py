@@ -19,8 +19,9 @@ from ..jobs.job import Job
 from ..jobs.scores import Scores, allowed_loss, loss, worded
 from .backend_options import BackendOptions
 from .compare import with_golden
+from .output_paths import OutputPaths
 from .progress import Advance, showing
-from .train import OutputPaths, scored
+from .train import scored
 
 REGRESSION_CASES = 40
 CURVE_POINTS = 8
@@ -53,6 +54,7 @@ class Run:
     backend: BackendOptions
     samples: int | None = None  # of each entry, that the hardware runs
     skip: Sequence[str] = ()
+    force: bool = False
 
     steps: list[Step] = field(default_factory=list)
     fixed: Learnt | None = None
@@ -80,8 +82,9 @@ class Run:
         return "Passed" + (f" (skipped: {named('skipped')})" if named("skipped") else "")
 
     def go(self) -> None:
-        self._paths = OutputPaths.ready(self.job, self.out, self.report, self.backend.record)
-        self.report.unlink(missing_ok=True)  # an older verdict must not pass for this run's
+        self._paths = OutputPaths.ready(
+            self.job, self.out, self.force, self.report, self.backend.record
+        )
         self._core = core_for(self.job.board, self.job.program)
         plan: list[tuple[str, str, Callable[[Step, Advance], None]]] = [
             ("golden", "Learning in the golden model", self._golden),
@@ -149,7 +152,7 @@ class Run:
 
     def _golden(self, step: Step, advance: Advance) -> None:
         self.fixed = self._learn("golden", advance)
-        self._paths.keep(self.fixed.model)
+        self._paths.keep(self.fixed.model, self.report)  # an older verdict must not pass for its
         self.results["model"] = self._paths.model
         scores = self.fixed.scores
         step.judge(scores.beats_constant is not False, scored(self.job, scores))

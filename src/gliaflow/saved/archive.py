@@ -16,7 +16,6 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
-from ..outputs import write_atomically
 from .migrations import VERSION, migrated
 from .names import class_named, estimator_named, name_of
 
@@ -31,7 +30,7 @@ class Contents:
     fitted: dict[str, Any]
 
 
-def write_archive(path: str | Path, contents: Contents) -> None:
+def pack_archive(contents: Contents) -> bytes:
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         index = {
@@ -41,7 +40,7 @@ def write_archive(path: str | Path, contents: Contents) -> None:
             "fitted": _pack_each(contents.fitted, archive),
         }
         archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index), zipfile.ZIP_DEFLATED)
-    write_atomically(path, packed.getvalue())
+    return packed.getvalue()
 
 
 def is_archive(path: str | Path) -> bool:

@@ -1,3 +1,5 @@
+"""`gliaflow export`."""
+
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -36,14 +38,12 @@ def export(
     as_json: bool,
 ) -> None:
     """Write a model for use in a design of your own. A spec or an example is learnt first."""
-    import gliaflow
-
     from ...boards.catalogue import core_for
     from ...export import FILES, export_verilog
     from ...hdl.config import CoreConfig
     from ...hdl.fitting import smallest_core
     from ...jobs.saved_model import open_job
-    from ...outputs import make_folder, refuse_overwrite
+    from ...outputs import check_folder, refuse_overwrite, write_together
 
     job = open_job(source, board, on_board=None)
     verilog, onnx_path = verilog or not onnx, out / f"{Path(source).stem}.onnx"
@@ -61,10 +61,12 @@ def export(
             raise InputError(f"no core of {like.lanes} lanes holds the network: {error}") from error
         config.check(job.program)
 
+    check_folder(out)
     model = job.fitted()
-    make_folder(out)
     if onnx:
-        gliaflow.to_onnx(model, onnx_path)
+        from ...onnx.exporter import is_foreign, onnx_bytes
+
+        write_together({onnx_path: onnx_bytes(model)}, [onnx_path] * is_foreign(onnx_path))
         result["onnx"] = onnx_path
     if verilog:
         result |= export_verilog(model, config, out, samples)

@@ -91,7 +91,7 @@ def predict(
     if scores and not as_json:
         note(f"Against the file's own targets: {scores.worded()}")
     if target:
-        write_answers(table, target, query.sound)
+        write_answers(table, target, query.sound, keep_old=target != out)
         show(result | {"file": target}, as_json, f"{len(table):,} rows written to {target}")
     elif as_json:
         show(result | answers_json(table), as_json, "")

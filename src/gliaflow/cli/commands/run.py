@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...examples import example_names
-from ..job_options import samples_option, sources_argument, spec_options, start_job
+from ..job_options import force_option, samples_option, sources_argument, spec_options, start_job
 from ..options import backend_option, baud_option, json_option, out_option, record_option, show
 
 
@@ -25,6 +25,7 @@ from ..options import backend_option, baud_option, json_option, out_option, reco
     help="Leave a step out; the verdict says so.",
 )
 @out_option
+@force_option
 @json_option
 def run(
     sources: tuple[str, ...],
@@ -35,6 +36,7 @@ def run(
     samples: int | None,
     skipped: tuple[str, ...],
     out: Path,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Go from data to a checked bitstream and a report.
@@ -52,7 +54,8 @@ def run(
     from ...runs.backend_options import BackendOptions
     from ...runs.pipeline import Run
 
-    done = Run(job, out, BackendOptions(backend, job.board, baud, record), samples, skipped)
+    options = BackendOptions(backend, job.board, baud, record)
+    done = Run(job, out, options, samples, skipped, force)
     done.go()
     from ...runs.report.page import write_report
 

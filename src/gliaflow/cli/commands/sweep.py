@@ -70,7 +70,7 @@ def sweep(
     given, three sizes are tried at 8, 12 and 16 bits.
     """
     job = start_job(sources, changes, on_board=False)
-    from ...outputs import csv_text, make_folder, refuse_overwrite, write_atomically
+    from ...outputs import check_folder, csv_text, refuse_overwrite, write_together
     from ...runs.progress import showing
     from ...runs.sweep import default_axes, sweep
 
@@ -80,15 +80,15 @@ def sweep(
         "plot": out / f"{job.name}.sweep.png",
     }
     refuse_overwrite(files.values(), job.inputs)
-    make_folder(out)
+    check_folder(out)
     axes = {key: values for key, values in named.items() if values} | dict(vary)
     with showing("Sweeping") as advance:
         found = sweep(job, axes or default_axes(job), seeds, within, scheduler, advance)
     from ...runs.report.figures import sweep_plot
 
-    write_atomically(files["table"], csv_text(found.table).encode())
-    write_atomically(files["runs"], csv_text(found.runs).encode())
-    write_atomically(files["plot"], sweep_plot(found))
+    tables = (csv_text(table).encode() for table in (found.table, found.runs))
+    contents = dict(zip(files.values(), [*tables, sweep_plot(found)], strict=True))
+    write_together(contents, keep_old=contents)
 
     designs = json.loads(found.table.to_json(orient="records"))
     pick = None if found.pick is None else designs[found.pick]

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...errors import LearningError, ToolError
-from ..job_options import sources_argument, spec_options, start_job
+from ..job_options import force_option, sources_argument, spec_options, start_job
 from ..options import (
     backend_option,
     baud_option,
@@ -25,6 +25,7 @@ from ..options import (
 @baud_option
 @record_option
 @out_option
+@force_option
 @json_option
 def train(
     sources: tuple[str, ...],
@@ -33,6 +34,7 @@ def train(
     baud: int | None,
     record: Path | None,
     out: Path,
+    force: bool,
     as_json: bool,
 ) -> None:
     """Learn from a spec, an example or data files, and save the model.
@@ -46,10 +48,11 @@ def train(
     """
     job = start_job(sources, changes, backend)
     from ...runs.backend_options import BackendOptions
+    from ...runs.output_paths import OutputPaths
     from ...runs.progress import showing
-    from ...runs.train import OutputPaths, learn_resumably, scored
+    from ...runs.train import learn_resumably, scored
 
-    paths = OutputPaths.ready(job, out, record)
+    paths = OutputPaths.ready(job, out, force, record)
     checkpoint = paths.checkpoint(backend)
     try:
         model = learn_resumably(job, BackendOptions(backend, job.board, baud, record), checkpoint)
