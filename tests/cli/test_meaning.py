@@ -94,6 +94,15 @@ def test_two_spellings_of_one_number_need_the_task(cli):
     assert "--task classify" in cli.refusal("train t.csv --target version")
 
 
+def test_na_among_labels_of_two_letters_is_asked_about(cli):
+    write("t.csv", x=X, region=np.where(X > 0.5, "NA", np.where(X > -0.5, "EU", "AS")))
+    line = "train t.csv --target region --epochs 1"
+    assert "--missing NA" in cli.refusal(line)
+    assert cli.json(f"{line} --missing NA")["rows"] == np.sum(X <= 0.5)
+    model = cli.json(f"{line} --missing none")["model"]
+    assert gliaflow.load(model).classes_.tolist() == ["AS", "EU", "NA"]
+
+
 def test_a_current_named_id_is_an_input(cli):
     write("t.csv", Vg=Z, Id=X + 3, state=SIDE)
     assert cli.json(f"train t.csv --target state {SMALL}")["accuracy"] > 0.94

@@ -43,6 +43,22 @@ def test_dates_are_no_categories_and_the_newest_rows_are_held_out(cli, newest_fi
     assert result["constant"] == pytest.approx({"r2": 0, "rms_error": np.std(table["y"][300:])})
 
 
+def test_readings_in_time_are_held_out_from_the_end_with_no_clock(cli):
+    walks = {"a": np.cumsum(A), "b": np.cumsum(B)}
+    for y in np.cumsum(C), np.tile(STATE[::4], 4), STATE:
+        write("t.csv", **walks, y=y)
+        result = cli.json("train t.csv --target y --force")
+        assert result.get("r2", 0) < 0.3 and result.get("accuracy", 0) < 0.6
+
+
+def test_a_sweep_and_a_table_sorted_by_its_target_are_not_in_time(cli):
+    gate, drain = np.mgrid[1:2:20j, 0:5:20j].reshape(2, -1)
+    write("grid.csv", gate=gate, drain=drain, y=gate * np.tanh(drain))
+    write("sorted.csv", x=np.sort(A) + B / 9, y=np.sort(A))
+    for name in "grid", "sorted":
+        assert "newest" not in cli(f"train {name}.csv --target y --epochs 1").stdout
+
+
 def test_a_table_that_is_only_sorted_by_class_is_split_by_class(cli):
     inputs, kinds = load_iris(return_X_y=True, as_frame=True)
     inputs.assign(kind=kinds).to_csv("iris.csv", index_label="Id")

@@ -58,6 +58,7 @@ def test_clocks():
             "Time (s)": uneven,
             "t": COUNT / 250,
             "stamp": 1_700_000_000 + 60 * COUNT,
+            "day": DAYS.strftime("%Y%m%d").astype(int),
             "newest first": DAYS[::-1].astype(str),
             "time_ms": COUNT % 60,
             "T": COUNT / 4,
@@ -67,7 +68,7 @@ def test_clocks():
         }
     )
     assert clocks(table) == [
-        *map(Clock, ("Time (s)", "t", "stamp")),
+        *map(Clock, ("Time (s)", "t", "stamp", "day")),
         Clock("newest first", backwards=True),
         Clock("time_ms", restarts=True),
     ]

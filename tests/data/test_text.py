@@ -216,7 +216,16 @@ BULK = np.random.default_rng(0).gamma(2, 20, 300).round(1).tolist()
 
 
 @pytest.mark.parametrize(
-    "codes", [[-9999], [-200] * 30, [999.9] * 5, [-999.25] * 4, [65535] * 2, [-9999, -8888] * 3]
+    "codes",
+    [
+        [-9999],
+        [-200] * 30,
+        [-273.15] * 9,
+        [999.9] * 5,
+        [-999.25] * 4,
+        [65535] * 2,
+        [-9999, -8888] * 3,
+    ],
 )
 def test_a_code_for_a_gap_is_asked_about(read, codes):
     content = readings(BULK + codes)

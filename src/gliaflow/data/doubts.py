@@ -68,7 +68,7 @@ def _is_usual_code(value: Any) -> bool:
 
 def _may_be_code(value: Any) -> bool:
     """Zero and other positive numbers are too often real: a device that is off, or a short."""
-    return _is_usual_code(round(value, 2)) or (value < 0 and value % 1 == 0)
+    return _is_usual_code(round(value, 2)) or value < -99 or (value < 0 and value % 1 == 0)
 
 
 def _starts_with_code(values: NDArray[Any], counts: NDArray[Any]) -> bool:

@@ -126,7 +126,8 @@ def clocks(table: pd.DataFrame) -> list[Clock]:
         up, down = np.sum(steps > 0), np.sum(steps < 0)
         if 9 * min(up, down) < max(up, down):
             against = np.maximum(steps if down > up else -steps, 0).max()
-            restarts, calendar = against > np.ptp(times) / 10, _CALENDAR.fullmatch(_words(name))
+            restarts = against > np.ptp(times) / 10
+            calendar = _CALENDAR.fullmatch(_words(name)) and times.max() < _STAMPS[0][0]
             found.append(Clock(name, bool(down > up), bool(restarts), bool(calendar)))
     return sorted(found, key=lambda clock: clock.restarts)
 

@@ -107,7 +107,7 @@ def _notes_on_heading(heading: Heading) -> list[str]:
 
 
 def _parse(plan: _Plan, spelt: int | None = None) -> pd.DataFrame:
-    """Indexed by line; column `spelt` stays text. A spare one catches what a row has too much."""
+    """Indexed by line; column `spelt` is as written. A spare one catches a row's excess."""
     heading = plan.heading
     width = max(heading.width, *(len(row.cells) for row in heading.rows)) + 1
     texts = {
@@ -123,7 +123,7 @@ def _parse(plan: _Plan, spelt: int | None = None) -> pd.DataFrame:
             decimal=plan.decimal or ".",
             names=range(width),
             dtype=dict.fromkeys(texts if spelt is None else texts | {spelt}, object),
-            na_values=list(plan.missing),
+            na_values=list(plan.missing) if spelt is None else [""],
             keep_default_na=False,
             skipinitialspace=True,
             skip_blank_lines=False,

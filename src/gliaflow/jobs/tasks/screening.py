@@ -1,18 +1,33 @@
 """Which columns of a table with a target are inputs, and what that target holds."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from pandas import DataFrame, Series
 
 from ...data.columns import FEW_LABELS, find_column, is_label, is_number, is_whole, split_target
 from ...data.joining import as_written
-from ...data.order import clocks, even_step, may_be_time, names_rows, ordered_columns, why_no_input
+from ...data.layout import NO_OTHER
+from ...data.order import (
+    Clock,
+    Rows,
+    clocks,
+    even_step,
+    may_be_time,
+    names_rows,
+    ordered_columns,
+    why_no_input,
+)
 from ...errors import InputError
 from ..spec import DataSpec
 from .tables import Reading
 
 REREAD_CELLS = 1 << 20  # in a larger table, plain whole numbers are taken as they were parsed
 FOLLOWS = 0.3  # how alike neighbours' targets are, from 0 for chance to 1
+SMOOTH = 0.2  # readings that correlate by 0.8 with the row before
+LEAST_READINGS, JUDGED_CELLS = 100, 1 << 20
 
 
 def inputs_of(
@@ -54,16 +69,38 @@ def inputs_of(
 
 def _follows(y: Series, column: Series, labels: bool) -> bool:
     """Whether rows that are neighbours in this column have like targets."""
-    values = y.loc[column.loc[y.index].sort_values(kind="stable").index].to_numpy()
+    return _alike(y.loc[column.loc[y.index].sort_values(kind="stable").index], labels)
+
+
+def _alike(y: Series, labels: bool) -> bool:
+    if not labels:
+        return bool(_roughness(y.astype(float)) < 1 - FOLLOWS)
+    codes = pd.factorize(y)[0]
+    by_chance = 1 - np.sum((np.bincount(codes) / len(y)) ** 2)
+    return bool(np.mean(np.diff(codes) != 0) < (1 - FOLLOWS) * by_chance)
+
+
+def _roughness(values: Rows) -> Any:
+    """How far neighbours are apart, where 1 is as far as any two rows."""
+    return (values.diff() ** 2).mean() / (2 * values.var())
+
+
+def unnamed_clock(inputs: DataFrame, y: Series, labels: bool) -> Clock | None:
+    """Readings in time show it with no clock: each row is nearly the one before.
+
+    A table that is sorted by its target, or that sweeps an input, only looks like that.
+    """
+    is_sorted = not labels and (y.is_monotonic_increasing or y.is_monotonic_decreasing)
+    if len(y) < LEAST_READINGS or is_sorted or not _alike(y, labels):
+        return None
+    first = y.iloc[: max(LEAST_READINGS, JUDGED_CELLS // inputs.shape[1])]
+    numbers = inputs.loc[first.index].select_dtypes("number").astype(float)
+    if numbers.empty or ordered_columns(numbers):
+        return None
     if labels:
-        codes = pd.factorize(values)[0]
-        apart, by_chance = (
-            np.mean(np.diff(codes) != 0),
-            1 - np.sum((np.bincount(codes) / len(y)) ** 2),
-        )
-    else:
-        apart, by_chance = np.mean(np.diff(values.astype(float)) ** 2), 2 * np.var(values)
-    return bool(apart < (1 - FOLLOWS) * by_chance)
+        numbers -= numbers.groupby(first).transform("mean")
+    smooth = _roughness(numbers).median() < SMOOTH
+    return Clock("the likeness of neighbours", restarts=True) if smooth else None
 
 
 def targets_of(
@@ -75,6 +112,7 @@ def targets_of(
     if not is_number(y):
         if task == "regress":
             raise InputError(f"the target, {name!r}, holds text, so it cannot be regressed")
+        y = _with_na(table, name, reading.layout.missing) if len(y) < len(table) else y
         return reading.checked(y.astype(object).to_frame())[name], True
     labels = is_label(y) if task is None else task == "classify"
     y = reading.checked(y.to_frame())[name]
@@ -88,6 +126,20 @@ def targets_of(
                 "are two classes, or --task regress if they are one number"
             )
     return y, False
+
+
+def _with_na(table: DataFrame, name: str, missing: Sequence[str]) -> Series:
+    """Among labels such as EU and AS, NA may be one too."""
+    y = table[name].dropna()
+    if {"NA", f"{name}=NA"} & set(missing) or not y.astype(str).str.fullmatch("[A-Z]{2}").all():
+        return y
+    coded = as_written(table, table.columns.get_loc(name)).astype(str).str.strip() == "NA"
+    if coded.any() and NO_OTHER not in missing:
+        raise InputError(
+            f"the target, {name!r}, has NA in {coded.sum():,} rows, beside {y.iloc[0]}: if that "
+            f"marks a missing label, give --missing NA; if it is one, give --missing {NO_OTHER}"
+        )
+    return table[name].mask(coded, "NA").dropna()
 
 
 def spelt(table: DataFrame, name: str) -> Series:

@@ -23,7 +23,7 @@ from ...wording import either
 from ..scores import Scores, grade
 from ..spec import Spec
 from .base import OPTIONAL_KEYS, Data, Query, Task, held_as, numbered, split
-from .screening import inputs_of, spelt, targets_of
+from .screening import inputs_of, spelt, targets_of, unnamed_clock
 from .splitting import Split, held_out
 from .tables import Reading, without
 
@@ -65,6 +65,7 @@ class SupervisedTask(Task["TableModel"]):
         [inputs] = without([table], [target, *ignored])
         inputs = reading.counted(reading.checked(inputs_of(inputs, y, labels, wanted, reading)))
         recipe = reading.recipe([inputs], target, window)
+        clock = clock or (unnamed_clock(inputs, y, labels) if window == 1 else None)
 
         y = _answerable(y, len(table), window, reading)
         learnt, tested = rows = _rows(spec, y.to_numpy(), labels, clock)
