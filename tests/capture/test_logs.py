@@ -151,6 +151,7 @@ UNREADABLE = {
     "a minus behind, a word a line": lambda r: re.sub(r"-(\d+)", r"\1-", words("{w[0]}\n", r)),
     "two words run together": lambda r: lines(CSV, r).replace(f",{r[5, 1]},", ",1234567,", 1),
     "labels": lambda r: lines("{w[0]}\n", r % 3),
+    "columns in another order": lambda r: "y2,y1,y0\n" + lines(CSV, r[:, ::-1]),
     "another table": lambda r: lines("{w[0]},{w[1]},{w[2]},{w[0]},{w[1]}\n", ~r),
     "a tool's report": lambda r: "Yosys 0.71\n" + "cells: 12 of 30\nwires\nno errors\n" * 9 + "7\n",
     "a picture": lambda r: b"\x89PNG" + gzip.compress(lines(CSV, r).encode(), mtime=0),

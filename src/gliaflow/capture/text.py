@@ -155,6 +155,7 @@ def read_text(text: str, judge: Judge) -> Log:
     if not len(log.units):
         raise InputError(_NO_ROWS)
     _refuse_doubts(log, doubts, lines, judge)
+    _refuse_shuffled_columns(log, judge)
     is_plain = plainness(best)[0] and _has_the_shape(log, len(lines), judge)
     if not (most or is_plain) or _are_pins(best, log, judge):
         raise InputError(
@@ -201,6 +202,23 @@ def _refuse_doubts(log: Log, doubts: Doubts, lines: list[tuple[int, str]], judge
                 f"line {number}: {field[:40]!r} is no 16-bit word among {log.form}, "
                 "which the other lines hold"
             )
+
+
+def _refuse_shuffled_columns(log: Log, judge: Judge) -> None:
+    """In a table, the order of the columns is the logger's choice."""
+    size, width = len(judge.expected), judge.width
+    if len(log.units) != size or size % width or _words_a_line(log) != width:
+        return
+    ours, theirs = (
+        [column.tobytes() for column in words.reshape(-1, width).T]
+        for words in (log.as_units(judge.expected), log.units)
+    )
+    if ours != theirs and sorted(ours) == sorted(theirs):
+        order = ", ".join(str(ours.index(column)) for column in theirs[:12])
+        raise InputError(
+            f"its columns hold the right words, but as elements {order}: "
+            "log them in the order in which the core sends them"
+        )
 
 
 def _refuse_few_decimals(best: _Reading, excerpt: list[Line]) -> None:
