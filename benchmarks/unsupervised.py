@@ -9,8 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal
 from scipy.io import wavfile
 from scipy.linalg import orth
+from sklearn.datasets import load_digits, load_sample_images
 from sklearn.decomposition import FastICA
+from sklearn.feature_extraction.image import extract_patches_2d
 from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 
 from gliaflow import PairedDenoiser, PairedSensors, SourceSeparator
 from gliaflow.examples.unsupervised import partners, separation_db, snr_db
@@ -90,6 +94,68 @@ def agree(data):
     return found
 
 
+def halves(images, side):
+    left, right = np.split(images.reshape(len(images), side, -1), 2, axis=2)
+    return left.reshape(len(images), -1), right.reshape(len(images), -1)
+
+
+def image_pairs(data):
+    """Sensor A's rows, B's or else None for another image of A's class, and A's labels."""
+    rng, (digits, numerals) = np.random.default_rng(0), load_digits(return_X_y=True)
+    images, labels = (part[:12_000] for part in mnist(data)[:2])
+    letters = np.loadtxt(data / "letters.csv", str, delimiter=",", skiprows=1)
+    photos = load_sample_images().images
+    patches = [extract_patches_2d(x, (8, 8), max_patches=6000, random_state=0) for x in photos]
+    return {
+        "digits": (digits, None, numerals),
+        "digits_halves": (*halves(digits, 8), numerals),
+        "mfeat": (*mfeat(data), np.arange(2000) // 200),
+        "letters": (letters[:, 1:].astype(float), None, letters[:, 0]),
+        "inverted_mnist": (255 - images, None, labels),
+        "noisy_mnist": (images + rng.normal(0, 60, images.shape), None, labels),
+        "photo_halves": (*halves(np.vstack(patches), 8), None),
+    }
+
+
+def ridge_cca(a, b, ridge, count=10):
+    """A function like `PairedSensors.transform`."""
+    centres, whiten = (a.mean(axis=0), b.mean(axis=0)), []
+    for x in a, b:
+        variances, axes = np.linalg.eigh(np.cov(x.T))
+        whiten.append(axes / np.sqrt(variances + ridge * variances.mean()))
+    crossed = whiten[0].T @ ((a - centres[0]).T @ (b - centres[1])) @ whiten[1]
+    left, _, right = np.linalg.svd(crossed)
+    maps = whiten[0] @ left[:, :count], whiten[1] @ right.T[:, :count]
+    return lambda *pair: [(x - c) @ m for x, c, m in zip(pair, centres, maps, strict=True)]
+
+
+def held_out(a, b, labels):
+    """Mean correlation and accuracy on a quarter of the rows. CCA gets its best ridge for each."""
+    rng = np.random.default_rng(0)
+    seen, unseen = np.split(rng.permutation(len(a)), [3 * len(a) // 4])
+    train, test = (
+        (a[rows], a[rows][partners(labels[rows], rng)] if b is None else b[rows])
+        for rows in (seen, unseen)
+    )
+
+    def scores(transform):
+        u, v = transform(*test)
+        correlation = np.mean([np.corrcoef(*pair)[0, 1] for pair in zip(u.T, v.T, strict=True)])
+        if labels is None:
+            return [correlation]
+        reader = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+        return correlation, reader.fit(transform(*train)[0], labels[seen]).score(u, labels[unseen])
+
+    deep = [scores(PairedSensors(10, (64,), random_state=s).fit(*train).transform) for s in SEEDS]
+    linear = [scores(ridge_cca(*train, ridge)) for ridge in (1e-6, 1e-2, 1e-1)]
+    found = {"mean": np.mean(deep, 0), "least": np.min(deep, 0), "cca": np.max(linear, 0)}
+    return {name: values.tolist() for name, values in found.items()}
+
+
+def images(data):
+    return {name: held_out(*pair) for name, pair in image_pairs(data).items()}
+
+
 def separate(data):
     found = {}
     for kind in "peaked", "flat", "both":
@@ -152,6 +218,12 @@ def denoise(data):
         "first_lead_least_gain": min(run["gliaflow"] - run["low_pass"] for run in runs),
         "second_lead": denoising(second),
         "little_noise": denoising(first, level=0.02),
+        "least_gain_on_mean": min(
+            snr_db(PairedDenoiser(random_state=0).fit_transform(a, b), clean)
+            - snr_db((a + b) / 2, clean)
+            for clean in (first[:60_000], gaussian[:60_000])
+            for a, b in (noisy(clean, 0, 10 ** (-db / 20)) for db in range(0, 101, 10))
+        ),
         "two_tones": denoising(np.sin(0.9 * steps) + np.sin(0.23 * steps)),
         "gaussian": denoising(gaussian),
     }
@@ -210,7 +282,9 @@ def speed(data):
 
 
 def measure(data):
-    return {part.__name__: part(data) for part in (agree, separate, denoise, streams, speed)}
+    return {
+        part.__name__: part(data) for part in (agree, images, separate, denoise, streams, speed)
+    }
 
 
 if __name__ == "__main__":

@@ -104,6 +104,13 @@ def test_it_is_never_noisier_than_the_sensors_mean(clean, db):
         assert gain_on_mean(model.transform(a, b), a, b, clean) > -0.5
 
 
+@pytest.mark.parametrize("length", [100, 700, 2000])
+def test_nor_where_a_short_recording_could_be_learnt_by_heart(length):
+    clean = np.random.default_rng(length).normal(size=length)
+    a, b = sensors(clean, 20)
+    assert gain_on_mean(denoiser().fit_transform(a, b), a, b, clean) > -0.5
+
+
 @pytest.mark.parametrize("db", [30, 60])
 def test_nor_where_the_sensors_have_become_cleaner_than_those_learnt(fitted, db):
     a, b = np.hstack([[A[:10_000], B[:10_000]], sensors(CLEAN[10_000:20_480], db)])

@@ -25,6 +25,8 @@ from .whitening import RANGE, SPREAD, sample_rows
 
 SHIFTS = (1, 1, 2, 3, 4)  # Δt = 2^-k for each equal share of a fit
 STREAM_SHIFT = 2
+READINGS_AN_EPOCH = 80  # with more epochs, a short recording would be learnt by heart
+BY_HEART = 1 / 80  # about this share of the noise is learnt by each repeat of a recording
 GLITCHES = 8  # so few clipped readings are outliers, not a change of level
 
 
@@ -172,7 +174,9 @@ class PairedDenoiser(StreamEstimator):
         return windows
 
     def _schedule(self, count: int) -> Schedule:
-        return replace(super()._schedule(count), seed=None)
+        schedule = super()._schedule(count)
+        epochs = self.epochs or min(schedule.epochs, 1 + count // READINGS_AN_EPOCH)
+        return replace(schedule, epochs=epochs, seed=None)
 
     def _replay(self, recent: Recent, new: int) -> tuple[Rows, float]:
         """The centres of the windows that the new readings complete."""
@@ -191,7 +195,10 @@ class PairedDenoiser(StreamEstimator):
         if self._has_trusts:
             rows, windows = sample_rows(*data[0].shape), self._samples(data)
             sent = self._answer(lambda batch: windows(rows[batch]), len(rows))
-            self._set_weights(-1, best_trust(self._scaled(data[0][rows]), sent) * np.eye(2, 3))
+            repeats = 0 if self.recent_ else self._schedule(len(data[0])).epochs - 1
+            by_heart = min(BY_HEART * repeats, self.program_.weight_count / 6 / len(data[0]))
+            trust = best_trust(self._scaled(data[0][rows]), sent, by_heart)
+            self._set_weights(-1, trust * np.eye(2, 3))
 
     @property
     def _has_trusts(self) -> bool:

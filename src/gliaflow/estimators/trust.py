@@ -19,10 +19,14 @@ STRETCH = 2048  # readings that are judged together
 SLACK = 0.02  # of the mean's squared error: 0.09 dB
 
 
-def best_trust(readings: Reals, sent: Reals) -> float:
-    """The one trust for both sensors that leaves the least error."""
+def best_trust(readings: Reals, sent: Reals, by_heart: float) -> float:
+    """The one trust for both sensors that leaves the least error.
+
+    The networks have learnt the share `by_heart` of their targets' noise, which passes for benefit.
+    """
     gap, noise = _gap_and_noise(readings, sent)
-    benefit, size = gap @ (noise[:, 1] - noise[:, 0]) / 2, np.sum(noise.sum(axis=1) ** 2)
+    benefit = gap @ (noise[:, 1] - noise[:, 0]) / 2 - by_heart * gap @ gap
+    size = np.sum(noise.sum(axis=1) ** 2)
     return float(np.clip(benefit / size, 0, FULL_TRUST)) if size else 0.0
 
 
