@@ -57,7 +57,7 @@ def test_any_gain_keeps_twelve_bits(before, exponent, sign, after):
 
 def test_the_denoiser_learns_and_answers_as_the_host_does(denoiser, recordings):
     clean, readings = (part[3000:] for part in recordings)
-    # With this scaling neither side rounds, so the two must agree to the bit.
+    # With this scaling neither side rounds, so the two must learn the same bits.
     denoiser = deepcopy(denoiser)
     exact = {"centre": np.array([900.0, 905.0]), "gain": np.array([16.0, 17.0]) / ONE}
     denoiser.scaler_ = replace(denoiser.scaler_, **exact)
@@ -70,11 +70,13 @@ def test_the_denoiser_learns_and_answers_as_the_host_does(denoiser, recordings):
     host.load(denoiser.program_, denoiser.state_)
     views = np.lib.stride_tricks.sliding_window_view(scaled.T, 33, axis=1)
     theirs = host.run("learn", list(views), denoiser.stream_rate_)[32:, 0]
-    assert np.array_equal(ours, np.floor(theirs / 16 + 900.5))
+    assert all(map(np.array_equal, weights_after(image, readings), host.state().weights))
+    # Its mean is taken in counts, and corrected once that has been seen to help.
+    assert np.abs(ours - (theirs / 16 + 900))[100:].max() <= 1.25
     assert np.std(ours - clean[32 - image.delay : -image.delay]) < 12  # from 40
 
 
-@pytest.mark.parametrize("learnt, met", [(0.7, 0.7), (0.7, 40), (40, 4)])
+@pytest.mark.parametrize("learnt, met", [(0.7, 0.7), (0.7, 40), (40, 4), (80, 0.7)])
 def test_an_image_suits_its_trust_to_the_sensors_noise(learnt, met):
     rng = np.random.default_rng(0)
     clean = 900 + 700 * heartbeat(40_000, rng)
@@ -83,6 +85,17 @@ def test_an_image_suits_its_trust_to_the_sensors_noise(learnt, met):
     errors = image.golden_answers(later.T.astype(np.int16))[16:, 0] - clean[:-16]
     of_mean = np.rint(later.mean(axis=0)) - clean
     assert errors[-10_000:].std() < (0.5 if met > learnt else 10 ** (0.5 / 20)) * of_mean.std()
+
+
+@pytest.mark.parametrize("kind", ["cleaner than a signal's bits", "beyond a signal's range"])
+def test_an_image_is_no_noisier_than_the_mean_where_the_sensors_are(kind):
+    rng = np.random.default_rng(0)
+    clean = rng.normal(0, 6000 if "cleaner" in kind else 200, 8000)
+    clean[4000::500] = 30_000
+    a, b = readings = np.rint(clean + rng.normal(0, 1, (2, len(clean))))
+    image = image_of(gliaflow.PairedDenoiser(epochs=1, random_state=0).fit(a[:4000], b[:4000]), 1)
+    errors = image.golden_answers(readings.T.astype(np.int16))[16:, 0] - clean[:-16]
+    assert np.mean(errors**2) < 10**0.05 * np.mean((np.rint((a + b) / 2) - clean) ** 2)
 
 
 def test_an_image_goes_on_learning(denoiser):

@@ -123,7 +123,7 @@ class PairedDenoiser(StreamEstimator):
         self._mention_clipping(data[0])
         sent = self._answer(self._samples(data), len(data[0]))
         clean = sent[:, 0]
-        if self._has_trusts:
+        if self.has_trusts:
             clean = no_worse_than_mean(self._scaled(data[0]), sent, self._trusts())
         return clean / self.scaler_.gain[0] + self.scaler_.centre[0]
 
@@ -192,7 +192,7 @@ class PairedDenoiser(StreamEstimator):
 
     def _finish(self, data: Data) -> None:
         """Trusts learn slowly where there is little noise, so put them where they would settle."""
-        if self._has_trusts:
+        if self.has_trusts:
             rows, windows = sample_rows(*data[0].shape), self._samples(data)
             sent = self._answer(lambda batch: windows(rows[batch]), len(rows))
             repeats = 0 if self.recent_ else self._schedule(len(data[0])).epochs - 1
@@ -201,7 +201,7 @@ class PairedDenoiser(StreamEstimator):
             self._set_weights(-1, trust * np.eye(2, 3))
 
     @property
-    def _has_trusts(self) -> bool:
+    def has_trusts(self) -> bool:
         """A model of format version 1 has none."""
         return self.program_.matrices[-1].name == "trust"
 

@@ -14,6 +14,7 @@ from ..estimators.regressor import GliaRegressor
 from ..golden_model.formats import LOWEST, ONE
 from ..golden_model.program import Vector
 from .counts import Counts
+from .denoising import corrected_mean, helpful_correction
 from .image import Channel, Image, ImageBuilder, signals
 
 NO_TARGET = LOWEST  # as a regressor's first target: answer, and do not learn
@@ -37,10 +38,19 @@ def image_of(model: GliaEstimator, step: float | None = None) -> Image:
 def _denoiser(model: PairedDenoiser, chip: ImageBuilder, step: float | None) -> Image:
     scaler, length = model.scaler_, model.program_.entry("learn").inputs[0]
     counts = Counts.of(["a", "b"], scaler.centre, scaler.gain, scaler.whole, step)
-    scaled = chip.affine(chip.take(counts.channels), counts.centre, counts.gain, 0)
+    readings, delay = chip.take(counts.channels), length - 1 - length // 2
+    scaled = chip.affine(readings, counts.centre, counts.gain, 0)
     windows = [chip.window(scaled[sensor], np.zeros(length)) for sensor in range(2)]
-    chip.run("learn", windows, lambda y: chip.affine(y, 0, 1 / counts.gain[0], counts.centre[0]))
-    return chip.build([Channel("clean", counts.channels[0].step)], length - 1 - length // 2)
+    results = {op.name: op.out for op in model.program_.entry("learn").ops}
+
+    def answer(clean: Vector) -> Vector:
+        if not model.has_trusts:
+            return chip.affine(clean, 0, 1 / counts.gain[0], counts.centre[0])
+        correction = helpful_correction(chip, results["gap"], results["trust forward"])
+        return corrected_mean(chip, readings, counts, delay, correction)
+
+    chip.run("learn", windows, answer)
+    return chip.build([Channel("clean", counts.channels[0].step)], delay)
 
 
 def _classifier(model: GliaClassifier, chip: ImageBuilder, step: float | None) -> Image:
