@@ -27,6 +27,7 @@ SHIFTS = (1, 1, 2, 3, 4)  # Δt = 2^-k for each equal share of a fit
 STREAM_SHIFT = 2
 READINGS_AN_EPOCH = 80  # with more epochs, a short recording would be learnt by heart
 BY_HEART = 1 / 80  # about this share of the noise is learnt by each repeat of a recording
+LATEST = 64  # a sudden change is looked for in so many readings
 GLITCHES = 8  # so few clipped readings are outliers, not a change of level
 
 
@@ -138,20 +139,34 @@ class PairedDenoiser(StreamEstimator):
         self._start(self.plan())
 
     def _review(self, recent: Recent, new: int) -> bool:
+        latest = (recent.data[0][-LATEST:],)
+        if self._change_units(latest):
+            self.recent_ = Recent(latest, len(latest[0]), True)
+            return False
         if due := recent.passed(BATCH, new) or self._outgrown(recent.data, new):
             self._adapt(recent.data)
         return due
 
+    def _change_units(self, latest: Data) -> bool:
+        """Follow an offset that has come between the sensors, before the networks learn it."""
+        gap = np.diff(self._scaled(latest[0]))
+        if apart := bool(len(gap) >= LATEST and abs(gap.mean()) > SPREAD + gap.std()):
+            self.scaler_ = replace(self.scaler_, centre=np.median(latest[0], axis=0))
+        return apart
+
     def _adapt(self, data: Data) -> None:
-        """Follow a level that has moved far. The weights hardly depend on it, so they stay."""
-        if np.ptp(data[0], axis=0).any():  # else it is a silence, which says nothing of the level
-            old, new = self.scaler_, _fit_scaler(data[0])
-            louder = np.abs(old.gain / new.gain).max()
-            if not 1 / 8 < louder < 2 or self._outgrown(data, len(data[0])):
-                self.scaler_ = new
+        """Follow a scale that has moved far. The networks see distances, so their weights stay."""
+        if not np.ptp(data[0], axis=0).any():  # a silence says nothing of the scale
+            return
+        new = _fit_scaler(data[0])
+        louder, levels = self.scaler_.gain / new.gain, self._scaled(new.centre)
+        alike = 0.8 < louder[1] / louder[0] < 1.25 and np.ptp(levels) < SPREAD / 32
+        near = 1 / 8 < louder[0] < 2 and abs(levels[0]) < 4 * SPREAD
+        if not (alike and near) or self._outgrown(data, len(data[0])):
+            self.scaler_ = new
 
     def _outgrown(self, data: Data, new: int) -> bool:
-        return bool(self._clipped(data[0][-max(new, 64) :]).max() > GLITCHES)
+        return bool(self._clipped(data[0][-max(new, LATEST) :]).max() > GLITCHES)
 
     def _clipped(self, readings: Reals) -> Rows:
         """How many of each sensor's readings do not fit the signal format."""
