@@ -7,7 +7,7 @@ from sklearn.datasets import load_digits
 from sklearn.decomposition import PCA
 
 import gliaflow
-from gliaflow import InputError, LearningError
+from gliaflow import InputError, LearningError, SaturationWarning
 from gliaflow.estimators.custom import CustomRule
 from gliaflow.examples import oja, reward
 
@@ -55,6 +55,25 @@ def test_a_lasting_vector_is_carried_from_row_to_row_and_into_a_file(tmp_path):
     gliaflow.save(model, tmp_path / "model.glia")
     last = gliaflow.load(tmp_path / "model.glia").partial_transform(rows[3:])
     assert np.array_equal(np.vstack([*first, last]), whole)
+
+
+@pytest.mark.filterwarnings("ignore::gliaflow.SaturationWarning")
+@pytest.mark.parametrize(("gain", "offset", "size"), [(1, 40, 1), (1000, 0, 1), (30, 500, 300)])
+def test_a_stream_that_leaves_its_scale_keeps_learning(gain, offset, size):
+    before, after = np.random.default_rng(0).normal(size=(2, 2400, 3)) * [[[3, 1, 1]], [[1, 3, 1]]]
+    model = CustomRule(oja.oja, scale="shared", random_state=0).partial_fit(before)
+    after = after * gain + offset
+    for rows in *np.split(after[:300], 300 // size), *np.split(after[300:], 7):
+        model.partial_fit(rows)
+    assert abs(np.corrcoef(model.transform(after)[:, 0], after[:, 1])[0, 1]) > 0.95
+
+
+@pytest.mark.parametrize("way", ["transform", "partial_transform", "partial_fit"])
+def test_rows_that_are_clipped_are_reported(way):
+    model, rows = CustomRule(oja.oja, scale="shared", epochs=1).fit(X), X[:100].copy()
+    rows[:2] *= 1000
+    with pytest.warns(SaturationWarning, match="2 of 100 rows"):
+        getattr(model, way)(rows)
 
 
 def test_a_saved_model_answers_and_learns_without_its_rule_file(tmp_path):

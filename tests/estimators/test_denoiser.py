@@ -1,3 +1,5 @@
+from copy import deepcopy
+
 import numpy as np
 import pytest
 
@@ -143,3 +145,10 @@ def test_a_stream_learns_every_window_once_wherever_it_is_cut():
 def test_a_stream_follows_a_change_of_level(level):
     model = feed(feed(denoiser(), A[:20_000], B[:20_000]), level * A, level * B)
     assert snr_db(model.transform(level * A, level * B), level * CLEAN) > MEAN_DB + 7
+
+
+@pytest.mark.parametrize(("offset_a", "offset_b"), [(10, 0), (0, -10), (0, 1000)])
+def test_a_stream_follows_a_step_in_one_sensor(fitted, offset_a, offset_b):
+    a, b = A[:20_000] + offset_a * CLEAN.std(), B[:20_000] + offset_b * CLEAN.std()
+    model = feed(feed(deepcopy(fitted), A[:700], B[:700]), a, b)
+    assert snr_db(model.transform(a, b) - offset_a * CLEAN.std(), CLEAN[:20_000]) > MEAN_DB + 7

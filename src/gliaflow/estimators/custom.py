@@ -24,14 +24,16 @@ from ..golden_model.formats import SIGNAL, Reals, Words
 from ..golden_model.rules.custom import Custom, Rule, Sizes
 from .base import Data, Samples
 from .column_stats import ColumnStats
+from .hidden_inputs import count_clipped, saturated, scaled, warn_of_clipping
 from .resumable import ResumableEstimator
 from .scaling import Scaler, power
 from .schedule import Schedule, default_epochs, in_batches, rate_schedule
 from .scratch import without_scratch
 from .settings import Setting, instance, one_of, optional, whole
-from .stream import exact_rate
+from .stream import WATCHED, exact_rate
 
 DECAY = (1, 1, 1 / 2, 1 / 4, 1 / 8)  # of the first Δt, for each fifth of a fit
+SUDDEN = 8  # a stream has moved when most of so many latest rows have
 
 
 def load_rule(rule: str | Rule) -> Rule:
@@ -115,6 +117,10 @@ class CustomRule(TransformerMixin, ResumableEstimator):
     """
 
     classes_: NDArray[Any] | None
+    latest_rows_: NDArray[Any] | None = None
+    highest_gain_: Reals | None = None  # from before a stream's move, until its scale has settled
+
+    row_attributes = ("latest_rows_",)
     _emitted_by: str | Rule | None = None  # never saved: a file must not make its reader run code
 
     _settings: ClassVar[dict[str, Setting]] = {
@@ -178,27 +184,34 @@ class CustomRule(TransformerMixin, ResumableEstimator):
     def partial_fit(
         self, X: Any, y: ArrayLike | None = None, classes: ArrayLike | None = None
     ) -> Self:
-        """Learn each row once, in order. The first call fixes the scaling and the classes."""
+        """Learn each row once, in order. The first call fixes the classes."""
         self._check_settings()
         X = validate_data(self, X, reset=not self.is_fitted)
         if not self.is_fitted:
             if self.scale != "none" and not np.ptp(X, axis=0).any():
                 raise InputError("the first call sets the scaling, so it needs rows that differ")
             self._prepare(X, y if classes is None else classes)
-        schedule = Schedule(len(X), 1, (self._stream_rate(),), None)
-        self._learn_more(self._samples(self._with_targets(X, y)), schedule)
+        data = self._with_targets(X, y)
+        with self._unchanged_unless_it_learns():
+            if self.updates_ and self.scale != "none":
+                self._follow_scale(X)
+            schedule = Schedule(len(X), 1, (self._stream_rate(),), None)
+            self._learn_more(self._samples(data), schedule)
+        self._mention_clipping(X)
         return self
 
     def transform(self, X: Any) -> Reals:
         """What the entry "answer" sends for each row, in order. The model is left as it was."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False)
+        self._mention_clipping(X)
         return self._answer(lambda rows: (self.scaler_.words(X, rows),), len(X))
 
     def partial_transform(self, X: Any) -> Reals:
         """`transform` for the next rows of a stream: lasting vectors carry on from call to call."""
         check_is_fitted(self)
         X = validate_data(self, X, reset=False)
+        self._mention_clipping(X)
         with self._open() as backend:
             batches = (self.scaler_.words(X, rows) for rows in in_batches(len(X)))
             answers = [backend.run("answer", (words,)) for words in batches]
@@ -233,6 +246,27 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         scaler = _fit_scaler(X, self.scale)
         self._start(self.plan(X.shape[1], targets))
         self.classes_, self.scaler_, self._emitted_by = classes, scaler, self.rule
+        self.latest_rows_ = self.highest_gain_ = None
+
+    def _follow_scale(self, X: NDArray[Any]) -> None:
+        """Move the scaling to rows that have left it, at once, and again when more have come.
+
+        The weights stay, as only the rule knows what they mean. No gain rises, because a signal
+        that has gone quiet may well come back.
+        """
+        rows = X if self.latest_rows_ is None else np.vstack([self.latest_rows_, X])
+        latest, highest = rows[-SUDDEN:], self.highest_gain_
+        if len(latest) == SUDDEN and _has_left(self.scaler_, latest):
+            self.highest_gain_ = self.scaler_.gain if highest is None else highest
+            self.scaler_ = _moved(self.highest_gain_, rows[-max(len(X), SUDDEN) :], self.scale)
+            rows = rows[:0]  # some may be from before the change
+        elif highest is not None and len(rows) >= WATCHED:
+            self.scaler_, self.highest_gain_ = _moved(highest, rows, self.scale), None
+        self.latest_rows_ = rows[-(SUDDEN if self.highest_gain_ is None else WATCHED) :].copy()
+
+    def _mention_clipping(self, X: NDArray[Any]) -> None:
+        if count := sum(count_clipped(self.scaler_.words(X, rows)) for rows in in_batches(len(X))):
+            warn_of_clipping(f"{count:,} of {len(X):,} rows")
 
     def _fit_shuffled(self, data: Data) -> Self:
         rows = len(data[0])
@@ -296,3 +330,19 @@ def _fit_scaler(X: NDArray[Any], scale: str) -> Scaler:
         total = stats.variance.sum()
         centre, gain = stats.mean, ones * np.sqrt(2 / total if total else 0)
     return Scaler(centre, gain, power(stats, centre, gain))
+
+
+def _has_left(scaler: Scaler, X: NDArray[Any]) -> bool:
+    """Whether most of the rows saturate, or lie over three times as far out as is usual."""
+    x = scaled(scaler, X)
+    far = np.einsum("ij,ij->i", x, x) > 9 * scaler.power
+    return 2 * np.count_nonzero(far | saturated(x)) > len(X)
+
+
+def _moved(highest_gain: Reals, X: NDArray[Any], scale: str) -> Scaler:
+    new = _fit_scaler(X, scale)
+    both = (new.gain > 0) & (highest_gain > 0)
+    gain = np.where(both, np.minimum(new.gain, highest_gain), new.gain + highest_gain)
+    stats = ColumnStats.of(X)
+    centre = np.where(new.gain > 0, new.centre, stats.mean)
+    return Scaler(centre, gain, max(1.0, power(stats, centre, gain)), new.whole)

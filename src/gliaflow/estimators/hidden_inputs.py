@@ -1,5 +1,6 @@
 """A sensor's rows as the inputs of hidden layers, and how those follow a stream."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.extmath import randomized_svd
 
+from ..errors import SaturationWarning
 from ..golden_model.formats import HIGHEST, LOWEST, SIGNAL, Reals, Words
 from .scaling import Scaler
 from .schedule import Rows, in_batches
@@ -51,6 +53,11 @@ def saturated(inputs: Reals) -> NDArray[np.bool_]:
 
 def count_clipped(words: Words) -> int:
     return int(np.count_nonzero((words.max(axis=1) == HIGHEST) | (words.min(axis=1) == LOWEST)))
+
+
+def warn_of_clipping(rows: str) -> None:
+    told = f"{rows} lie outside the range that was learnt, and are clipped"
+    warnings.warn(told, SaturationWarning, stacklevel=4)
 
 
 def source(scaling: Scaling, table: NDArray[Any], passes: int) -> Callable[[Rows], Words]:

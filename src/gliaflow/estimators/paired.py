@@ -289,12 +289,8 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
 
         outputs = self._answer(samples, len(table), ANSWERS[sensor])
         if warn and any(clipped):
-            warnings.warn(
-                f"{sum(clipped):,} of sensor {'AB'[sensor]}'s {len(table):,} rows lie outside the "
-                "range that was learnt, and are clipped",
-                SaturationWarning,
-                stacklevel=2,
-            )
+            whose = f"sensor {'AB'[sensor]}'s {len(table):,} rows"
+            hidden_inputs.warn_of_clipping(f"{sum(clipped):,} of {whose}")
         return outputs
 
     def _components(self, sensor: int, table: NDArray[Any]) -> Reals:
