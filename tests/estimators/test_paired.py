@@ -147,6 +147,12 @@ def test_dense_images_are_learnt_at_least_as_well_as_by_linear_cca():
     assert np.all(deep > scores(model(10, epochs=30))) and deep[1] > 0.9
 
 
+def test_a_few_wide_rows_are_not_repeated_until_learning_diverges():
+    a, b = np.random.default_rng(0).normal(size=(2, 60, 200))
+    learner = model(10, (64,)).fit(a, b)
+    assert learner.updates_ < 50_000 and learner.score(a, b) > 0.99
+
+
 def bent(rows, seed):
     """B sees the square and the size of two signals that A hears mixed."""
     rng, mixing = np.random.default_rng(seed), np.random.default_rng(0).normal(size=(3, 3))

@@ -161,7 +161,7 @@ class PairedDenoiser(StreamEstimator):
         new = _fit_scaler(data[0])
         louder, levels = self.scaler_.gain / new.gain, self._scaled(new.centre)
         alike = 0.8 < louder[1] / louder[0] < 1.25 and np.ptp(levels) < SPREAD / 32
-        near = 1 / 8 < louder[0] < 2 and abs(levels[0]) < 4 * SPREAD
+        near = 1 / 4 < louder[0] < 2 and abs(levels[0]) < 4 * SPREAD
         if not (alike and near) or self._outgrown(data, len(data[0])):
             self.scaler_ = new
 
@@ -189,9 +189,10 @@ class PairedDenoiser(StreamEstimator):
         return windows
 
     def _schedule(self, count: int) -> Schedule:
-        schedule = super()._schedule(count)
-        epochs = self.epochs or min(schedule.epochs, 1 + count // READINGS_AN_EPOCH)
-        return replace(schedule, epochs=epochs, seed=None)
+        return replace(super()._schedule(count), seed=None)
+
+    def _default_epochs(self, count: int) -> int:
+        return min(super()._default_epochs(count), 1 + count // READINGS_AN_EPOCH)
 
     def _replay(self, recent: Recent, new: int) -> tuple[Rows, float]:
         """The centres of the windows that the new readings complete."""

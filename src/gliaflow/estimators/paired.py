@@ -24,7 +24,7 @@ from ..golden_model.formats import ONE, Reals, Words
 from ..golden_model.rules.agree import ANSWERS, Agree
 from . import health, hidden_inputs
 from .base import Data, Samples
-from .schedule import Rows
+from .schedule import Rows, default_epochs
 from .settings import Setting, number, whole
 from .stream import StreamEstimator, TooFewSignals, channel_names, exact_rate
 from .whitening import SPREAD, WILD, Whitening, sample_rows
@@ -32,6 +32,7 @@ from .whitening import SPREAD, WILD, Whitening, sample_rows
 # Δt = 2^-k for each equal share of a fit, and then for a stream.
 LINEAR_SHIFTS = (7, 7, 8, 9, 10), 8
 DEEP_SHIFTS = (5, 5, 5, 6, 6, 7, 8, 9), 7
+MOST_EPOCHS = 150
 CLEARLY = 0.1  # new units must raise the outputs' mean correlation by this much
 
 
@@ -313,8 +314,12 @@ class PairedSensors(ClassNamePrefixFeaturesOutMixin, TransformerMixin, StreamEst
         diverged = health.free_energy_fault(run, self.network_.outputs, self.network_.temperature)
         return diverged or health.collapse_fault(run, bool(self.network_.hidden))
 
-    def _least_epochs(self) -> int:
-        return 10 if len(self.hidden) else 1
+    def _default_epochs(self, count: int) -> int:
+        if not len(self.hidden):
+            return super()._default_epochs(count)
+        # Hidden layers learn a small data set by heart, and then wander until they diverge.
+        updates = min(max(MOST_EPOCHS * count, self._updates // 5), self._updates)
+        return default_epochs(count, updates)
 
     def _default_rates(self) -> tuple[tuple[float, ...], float]:
         shifts, stream = DEEP_SHIFTS if len(self.hidden) else LINEAR_SHIFTS

@@ -71,12 +71,12 @@ class StreamEstimator(ResumableEstimator):
         """Δt for each share of a fit, and for a stream."""
 
     def _schedule(self, count: int) -> Schedule:
-        epochs = self.epochs or default_epochs(count, self._updates, self._least_epochs())
+        epochs = self.epochs or self._default_epochs(count)
         rates = rate_schedule(self.learning_rate, self._default_rates()[0])
         return Schedule(count, epochs, rates, self.seed_)
 
-    def _least_epochs(self) -> int:
-        return 1
+    def _default_epochs(self, count: int) -> int:
+        return default_epochs(count, self._updates, 1)
 
     def _stream_rate(self) -> float:
         return rate_schedule(self.learning_rate, self._default_rates()[1:])[-1]
