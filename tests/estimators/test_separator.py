@@ -148,6 +148,13 @@ def test_a_change_of_units_loses_nothing(gain, offset):
     assert separation_db(model.transform(later), sources) > 20
 
 
+def test_a_stream_recovers_once_its_level_stops_drifting():
+    sources = np.random.default_rng(0).laplace(size=(34_000, 3))
+    X = sources @ np.random.default_rng(1).normal(size=(3, 3))
+    X += 20 * X.std() * np.minimum(np.arange(len(X)) / 9000, 1)[:, None]
+    assert separation_db(feed(separator(), X).transform(X[-3000:]), sources[-3000:]) > 25
+
+
 @pytest.mark.parametrize("rows", [300, 10_000])
 def test_a_stream_that_is_loaded_without_its_rows_goes_on_learning(rows, tmp_path):
     sources, X = mixture()

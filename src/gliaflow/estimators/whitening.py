@@ -89,7 +89,9 @@ class Whitening:
         return shortening(self.white(data), WILD * self.longest)[:, 0] < 1
 
     def suits(self, data: NDArray[Any]) -> bool:
-        return _is_white(self._shortened(data), 2.5)
+        """Tried about the rows' own mean too, since an offset can pass for variance."""
+        rows = self._shortened(data)
+        return _is_white(rows, 2.5) and _is_white(rows - rows.mean(axis=0), 2.5)
 
     def in_new_units(self, data: NDArray[Any]) -> Self | None:
         """If the rows are far off this scale, but only by an offset or a gain, one that suits."""
