@@ -57,6 +57,16 @@ def test_a_lasting_vector_is_carried_from_row_to_row_and_into_a_file(tmp_path):
     assert np.array_equal(np.vstack([*first, last]), whole)
 
 
+def test_only_a_checkpoint_holds_a_trace_of_the_last_rows(tmp_path):
+    model = CustomRule(reward.reward_hebbian, scale="shared", epochs=1).partial_fit(X, Y)
+    for checkpoint in False, True:
+        gliaflow.save(model, tmp_path / "model.glia", checkpoint=checkpoint)
+        loaded = gliaflow.load(tmp_path / "model.glia")
+        pre, post = loaded.state_.memory[:64], loaded.state_.memory[64:74]
+        assert pre.any() == checkpoint and post.any()
+        assert np.array_equal(loaded.transform(X), model.transform(X))
+
+
 @pytest.mark.filterwarnings("ignore::gliaflow.SaturationWarning")
 @pytest.mark.parametrize(("gain", "offset", "size"), [(1, 40, 1), (1000, 0, 1), (30, 500, 300)])
 def test_a_stream_that_leaves_its_scale_keeps_learning(gain, offset, size):

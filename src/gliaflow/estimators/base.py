@@ -93,6 +93,10 @@ class GliaEstimator(BaseEstimator, ABC):
             self.state_, weights=weights, memory=np.rint(self.state_.memory).astype("i2")
         )
 
+    def finished_state(self) -> State:
+        """The state as it is saved outside a checkpoint."""
+        return self.state_
+
     def fit_further(self, *data: Any) -> Self:
         """Go on from the present weights, for `epochs` passes over the arguments of `fit`."""
         for _ in range(self.epochs or 1):

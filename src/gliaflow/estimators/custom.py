@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
 from ..errors import InputError
-from ..golden_model.backend import Backend
+from ..golden_model.backend import Backend, State
 from ..golden_model.formats import SIGNAL, Reals, Words
 from ..golden_model.rules.custom import Custom, Rule, Sizes
 from .base import Data, Samples
@@ -28,7 +28,7 @@ from .hidden_inputs import count_clipped, saturated, scaled, warn_of_clipping
 from .resumable import ResumableEstimator
 from .scaling import Scaler, power
 from .schedule import Schedule, default_epochs, in_batches, rate_schedule
-from .scratch import without_scratch
+from .scratch import without_scratch, without_traces
 from .settings import Setting, instance, one_of, optional, whole
 from .stream import WATCHED, exact_rate
 
@@ -235,6 +235,9 @@ class CustomRule(TransformerMixin, ResumableEstimator):
     def class_labels(self) -> NDArray[Any] | None:
         return self.classes_
 
+    def finished_state(self) -> State:
+        return without_traces(self.state_, self.program_)
+
     def source_rule(self) -> Rule | None:
         """The function that emitted the program. A model that was loaded has none."""
         return None if self._emitted_by is None else load_rule(self._emitted_by)
@@ -336,7 +339,7 @@ def _has_left(scaler: Scaler, X: NDArray[Any]) -> bool:
     """Whether most of the rows saturate, or lie over three times as far out as is usual."""
     x = scaled(scaler, X)
     far = np.einsum("ij,ij->i", x, x) > 9 * scaler.power
-    return 2 * np.count_nonzero(far | saturated(x)) > len(X)
+    return bool(np.mean(far | saturated(x)) > 1 / 2)
 
 
 def _moved(highest_gain: Reals, X: NDArray[Any], scale: str) -> Scaler:

@@ -24,6 +24,8 @@ def as_bytes(estimator: GliaEstimator, checkpoint: bool = False) -> bytes:
         raise InputError(f"only a fitted gliaflow estimator can be saved, not {estimator!r}")
     left_out = () if checkpoint else estimator.row_attributes
     fitted = {k: v for k, v in fitted_attributes(estimator).items() if k not in left_out}
+    if not checkpoint:
+        fitted["state_"] = estimator.finished_state()
     return pack_archive(Contents(type(estimator), stored_parameters(estimator), fitted))
 
 

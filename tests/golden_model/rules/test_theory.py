@@ -192,3 +192,25 @@ def test_slip_convergence_need_not_be_exponential():
     separable = [np.array([[-1.0], [1]]), np.array([[0.0], [1]])]
     costs = Batch(Supervised((1, 1), "mfe"), separable).descend(1, 400)
     assert costs[[200, 400]] / costs[[100, 200]] == pytest.approx(0.5, abs=0.02)
+
+
+def test_each_trust_descends_on_the_distance_from_the_other_sensor():
+    batch, rate = Batch(NETWORKS["denoise"]), 1e-8
+    a, b = (SIGNAL.real(x[:, 2]) for x in batch.inputs)
+    moved = (batch.run(rate)[1][-1] - batch.weights[-1]) / (rate / 32)
+    for own, other in (0, b), (1, a):
+        before = np.sum((batch.run(0)[0][:, 0] - other) ** 2) / 2
+        batch.weights[-1][own, own] += 1e-7
+        after = np.sum((batch.run(0)[0][:, 0] - other) ** 2) / 2
+        assert moved[own, own] == pytest.approx((before - after) / 1e-7, rel=1e-3)
+
+
+def test_the_sensors_gap_tells_what_a_correction_does_to_the_error():
+    rng = np.random.default_rng(0)
+    clean = rng.normal(0, 0.3, (40_000, 1))
+    batch = Batch(NETWORKS["denoise"], list(clean + rng.normal(0, 0.4, (2, len(clean), 5))))
+    (a, b), sent = (SIGNAL.real(x[:, 2]) for x in batch.inputs), batch.run(0)[0]
+    noise_a, noise_b, mean = sent[:, 1] - (b - a), sent[:, 2] + (b - a), (a + b) / 2
+    told = (sent[:, 0] - mean) ** 2 - (b - a) * (noise_b - noise_a) / 2
+    true = (sent[:, 0] - clean[:, 0]) ** 2 - (mean - clean[:, 0]) ** 2
+    assert told.mean() == pytest.approx(true.mean(), abs=0.003) and abs(true.mean()) > 0.02
