@@ -149,7 +149,7 @@ def test_dense_images_are_learnt_at_least_as_well_as_by_linear_cca():
 
 def test_a_few_wide_rows_are_not_repeated_until_learning_diverges():
     a, b = np.random.default_rng(0).normal(size=(2, 60, 200))
-    learner = model(10, (64,)).fit(a, b)
+    learner = model(10, (64,), epochs=None).fit(a, b)
     assert learner.updates_ < 50_000 and learner.score(a, b) > 0.99
 
 
