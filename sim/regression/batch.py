@@ -1,5 +1,6 @@
 """What goes to one simulator process, and what comes back. Both can cross a network."""
 
+import sys
 from dataclasses import dataclass, field
 
 from ...golden_model.program import Program
@@ -43,7 +44,7 @@ class Place:
         return ", ".join(text.format(value) for value, text in parts if value is not None)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Outcome:
     number: int
     theme: str = ""
@@ -54,6 +55,12 @@ class Outcome:
     cycles: int = 0
     place: Place = Place()
     mutant: int = 0
+
+    def kept(self) -> "Outcome":
+        """No more than the reports need, as a soak has very many."""
+        if self.kind:
+            return self
+        return Outcome(self.number, sys.intern(self.theme), cycles=self.cycles)
 
 
 @dataclass

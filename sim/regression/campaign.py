@@ -25,7 +25,8 @@ Mapper = Callable[[Callable[[Batch], Returns], list[Batch]], Iterable[Returns]]
 # A batch is an aligned block of one core's cases. That depends on neither the workers nor the
 # number of cases, so a case always finds the same leftovers in the core's memories.
 # Only the first block counts line coverage, which is slow and has stopped rising by then.
-BLOCK = 500
+# The others are longer, as starting a simulator costs as much as a hundred cases.
+FIRST_BLOCK, BLOCK = 500, 2000
 
 
 def regress(
@@ -65,7 +66,9 @@ def regress(
     def batch_of(number: int) -> tuple[int, int]:
         """Under Icarus the directed cases keep apart, so that the others still find X in RAMs."""
         turn, design = divmod(number, len(designs))
-        return max(turn // BLOCK, -1 if simulator == "icarus" else 0), design
+        if turn < 0 and simulator == "icarus":
+            return -1, design
+        return (turn - FIRST_BLOCK) // BLOCK + 1, design
 
     numbers = sorted(sorted({*asked, *(opening if directed else ())}), key=batch_of)
     batches = {
@@ -80,7 +83,7 @@ def regress(
     for (_, design), returns in zip(batches, mapper(simulate, list(batches.values())), strict=True):
         for outcome in returns.outcomes:
             hits.update(outcome.bins)
-            found[outcome.number] = replace(outcome, bins=frozenset())  # or a soak fills memory
+            found[outcome.number] = outcome.kept()
         points.setdefault(sources[design], Counter()).update(returns.points)
         if progress:
             progress(len(found), len(numbers))

@@ -1,8 +1,8 @@
 """The driver for harness.v, which stalls and checks the streams by itself."""
 
+import os
 import random
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,10 @@ class HarnessDriver(CocotbDriver):
         super().__init__(dut)
         self._settings: dict[str, int] = {}  # what the harness was last told
         self._start = False
+        # Both are overwritten in place: a file that is cut short is sent to the disk at once.
+        self._words, self._replies = (
+            os.open(name, os.O_RDWR | os.O_CREAT) for name in ("words.bin", "replies.bin")
+        )
 
     def begin(self, mutant: int = 0, windows: Sequence[range] = ()) -> CoreConfig:
         """Reset the core and the count of cycles, and ask the core how it was built."""
@@ -87,7 +91,7 @@ class HarnessDriver(CocotbDriver):
         dut, words = self.dut, np.concatenate([*self._waiting, words], dtype=">u2")
         patience = max(self._owed_patience, self.patience)
         self._waiting, self._owed_patience = [], 0
-        Path("words.bin").write_bytes(words.tobytes())
+        os.pwrite(self._words, words.tobytes(), 0)
         self._start = not self._start
         self._set(words=len(words), replies=replies, cut=cut, patience=patience)
         self._set(seed=self._seeds.randrange(1, 1 << 32), start=self._start)
@@ -100,7 +104,8 @@ class HarnessDriver(CocotbDriver):
             progress += f", {int(dut.received.value)} of {replies} out"
             cycle = int(dut.moved.value) if outcome == HUNG else self._cycle
             raise self._fault(outcome, progress, cycle)
-        beats, self._cycles = np.frombuffer(Path("replies.bin").read_bytes(), "u4").reshape(-1, 2).T
+        records = os.pread(self._replies, 8 * int(dut.received.value), 0)
+        beats, self._cycles = np.frombuffer(records, "u4").reshape(-1, 2).T
         self._given += len(beats)
         return beats
 

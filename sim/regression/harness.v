@@ -128,7 +128,7 @@ module gliaflow_harness;
       waited_for = reply;
     end else if (start != done) begin
       source = $fopen("words.bin", "rb");
-      sink = $fopen("replies.bin", "wb");
+      sink = $fopen("replies.bin", "r+b");
       {taken, received, elapsed, quiet, settled, blocked, seen, waiting} = 0;
       {source_stalled, sink_stalled} = 0;
       noise = seed;

@@ -2,11 +2,15 @@
 
 import shlex
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.sax.saxutils import XMLGenerator
+from xml.sax.xmlreader import AttributesImpl
 
 from gliaflow.outputs import write_atomically
 
@@ -119,22 +123,7 @@ class Regression:
 
     def write(self, out: Path) -> None:
         self.junit = out / "junit.xml"
-        suites = Element("testsuites")
-        suite = SubElement(suites, "testsuite", name="gliaflow regress", errors="0")
-        for outcome in self.all_outcomes:
-            group = f"{self.simulator}.{outcome.theme or 'start'}"
-            case = SubElement(suite, "testcase", classname=group, name=f"case {outcome.number}")
-            if outcome.kind:
-                failure = SubElement(case, "failure", type=outcome.kind, message=outcome.message)
-                failure.text = self._describe(outcome)
-        for memory in () if self.failed else self.missed_memories:
-            case = SubElement(suite, "testcase", classname="coverage", name=memory)
-            SubElement(
-                case, "failure", type="coverage", message="the cases did not reach all of it"
-            )
-        suite.attrib |= {"tests": str(len(suite)), "failures": str(self.failures)}
-        indent(suites)
-        write_atomically(self.junit, tostring(suites, "utf-8", xml_declaration=True))
+        write_atomically(self.junit, self._junit())
 
         records = []
         for source, points in self.points.items():
@@ -144,6 +133,36 @@ class Regression:
             records += [f"SF:{source.absolute()}", *(f"DA:{n},{c}" for n, c in least.items())]
             records.append("end_of_record\n")
         write_atomically(out / "coverage.info", "\n".join(records).encode())
+
+    def _junit(self) -> bytes:
+        """Written case by case: a soak's whole tree would be several times its size."""
+        missed = [] if self.failed else self.missed_memories
+        tests, text = len(self.all_outcomes) + len(missed), BytesIO()
+        xml = XMLGenerator(text, "utf-8", short_empty_elements=True)
+
+        @contextmanager
+        def element(tag: str, /, **attributes: object) -> Iterator[None]:
+            xml.startElement(tag, AttributesImpl({k: str(v) for k, v in attributes.items()}))
+            yield
+            xml.endElement(tag)
+            xml.ignorableWhitespace("\n")
+
+        xml.startDocument()
+        counts = {"errors": 0, "tests": tests, "failures": self.failures}
+        with element("testsuites"), element("testsuite", name="gliaflow regress", **counts):
+            for outcome in self.all_outcomes:
+                group = f"{self.simulator}.{outcome.theme or 'start'}"
+                with element("testcase", classname=group, name=f"case {outcome.number}"):
+                    if outcome.kind:
+                        with element("failure", type=outcome.kind, message=outcome.message):
+                            xml.characters(self._describe(outcome))
+            for memory in missed:
+                with (
+                    element("testcase", classname="coverage", name=memory),
+                    element("failure", type="coverage", message="a part of it was not reached"),
+                ):
+                    xml.characters(self.first_failure or "")
+        return text.getvalue()
 
     def _describe(self, outcome: Outcome) -> str:
         theme = f" ({outcome.theme})" if outcome.theme else ""
