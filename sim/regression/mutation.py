@@ -79,7 +79,8 @@ def mutate(
     batch = Batch(verilog, config, seed, (*directed_numbers(1), *numbers))
     mutants = try_mutants(batch, mutants, mapper, progress)
 
-    doubted = [m.number for m in mutants if m.caught_by is None and m.number in claims]
+    unseen = (m for m in mutants if m.caught_by is None and not m.cycles_changed)
+    doubted = [mutant.number for mutant in unseen if mutant.number in claims]
     for number, proved in zip(
         doubted, mapper(is_equivalent, [claims[number] for number in doubted]), strict=True
     ):
