@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
-from ...golden_model.formats import SIGMOID_TABLE
+from ...golden_model.formats import FRACTION, SIGMOID_TABLE
 from ...hdl.config import CoreConfig
 from ...hdl.isa import INSTRUCTION_WORDS, Address, Flags, Instruction
 
@@ -54,7 +54,16 @@ class Alias:
         return f"{words} of {self.ram.path} aliased to {first - self.distance}"
 
 
-MemoryFault = StuckBit | Alias
+@dataclass(frozen=True)
+class Missing:
+    ram: Ram
+    words: range  # they read as 0
+
+    def __str__(self) -> str:
+        return f"words {self.words[0]} to {self.words[-1]} of {self.ram.path} missing"
+
+
+MemoryFault = StuckBit | Alias | Missing
 
 
 def find_rams(verilog: str) -> list[Ram]:
@@ -65,7 +74,7 @@ def find_rams(verilog: str) -> list[Ram]:
     ]
 
 
-def draw_fault(rng: Generator, rams: list[Ram]) -> MemoryFault:
+def draw_fault(rng: Generator, rams: list[Ram]) -> StuckBit | Alias:
     """Each kind of memory is as likely as another, however many lanes have one."""
     kind = rng.choice(sorted({ram.kind for ram in rams}))
     alike = [ram for ram in rams if ram.kind == kind]
@@ -90,10 +99,12 @@ def with_faults(verilog: str, faults: Mapping[int, MemoryFault], switch: str) ->
 
 
 def _plant(text: str, ram: Ram, faults: Mapping[str, MemoryFault]) -> str:
+    def within(address: str, words: range) -> str:
+        return f"{address} >= {words[0]} && {address} <= {words[-1]}"
+
     def word(address: str) -> str:
         choices = "".join(
-            f"{on} && {address} >= {fault.words[0]} && {address} <= {fault.words[-1]} "
-            f"? {address} - {fault.distance} : "
+            f"{on} && {within(address, fault.words)} ? {address} - {fault.distance} : "
             for on, fault in faults.items()
             if isinstance(fault, Alias)
         )
@@ -108,7 +119,13 @@ def _plant(text: str, ram: Ram, faults: Mapping[str, MemoryFault]) -> str:
         return f"({choices}{ram.bits}'d0)"
 
     def read(found: re.Match[str]) -> str:
-        return f"= {word(found[1])} & ~{mask(found[1], 0)} | {mask(found[1], 1)};"
+        at = found[1]
+        gaps = "".join(
+            f"{on} && {within(at, fault.words)} ? 0 : "
+            for on, fault in faults.items()
+            if isinstance(fault, Missing)
+        )
+        return f"= {gaps}{word(at)} & ~{mask(at, 0)} | {mask(at, 1)};"
 
     access = rf"{re.escape(ram.name)} ?\[((?:[^][]|\[[^]]*\])+)\]"
     text, reads = re.subn(rf"= {access}(?:\[\d+:0\])?;", read, text)
@@ -116,9 +133,11 @@ def _plant(text: str, ram: Ram, faults: Mapping[str, MemoryFault]) -> str:
     return re.sub(rf"(?<= ){access}(?= <=)", lambda found: word(found[1]), text)
 
 
-def why_harmless(fault: MemoryFault, config: CoreConfig) -> str | None:
+def why_harmless(fault: StuckBit | Alias, config: CoreConfig) -> str | None:
     """The reason, if no program that the driver can load would show the fault."""
     if fault.ram.kind == "sigmoid":
+        if isinstance(fault, StuckBit) and fault.bit >= FRACTION:
+            return "that bit only pads the table"
         if isinstance(fault, StuckBit):
             same = SIGMOID_TABLE[fault.word] >> fault.bit & 1 == fault.value
         else:
