@@ -78,8 +78,16 @@ module gliaflow_harness;
     end
   endtask
 
+  // A file that grows shows that simulated time goes on, however long a case is.
+  integer pulse = 0;
+  initial pulse = $fopen("pulse.txt", "w");
+
   always @(posedge clk) begin
     cycle <= cycle + 1;
+    if (&cycle[13:0]) begin
+      $fwrite(pulse, ".");
+      $fflush(pulse);
+    end
     if (resetting != 0) begin
       resetting <= resetting - 1;
       rst <= resetting != 1;

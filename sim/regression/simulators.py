@@ -124,7 +124,7 @@ def _launch(simulator: str, command: list[str], folder: Path) -> bool:
         "OPENBLAS_NUM_THREADS": "1",
     }
     inherited = {name: text for name, text in os.environ.items() if not name.startswith("COCOTB_")}
-    outcomes, written = folder / "outcomes.pickle", -1
+    signs, written = (folder / "outcomes.pickle", folder / "pulse.txt"), -1
     with (folder / "log.txt").open("w") as log:
         process = subprocess.Popen(
             command,
@@ -135,7 +135,7 @@ def _launch(simulator: str, command: list[str], folder: Path) -> bool:
             stderr=log,
         )
     try:
-        while not outcomes.exists() or written < (written := outcomes.stat().st_size):
+        while not signs[0].exists() or written < (written := sum(map(os.path.getsize, signs))):
             with suppress(subprocess.TimeoutExpired):
                 process.wait(CASE_SECONDS)
                 return True
