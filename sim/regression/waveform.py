@@ -123,8 +123,10 @@ def _view(widths: dict[str, int], place: Place) -> str:
     view = GTKWSave(text := StringIO())
     view.dumpfile(WAVEFORM, abspath=False)
     view.size(1400, 1000)
-    view.timestart(max(cycle - 12, 0) * PERIOD)
-    view.zoom_markers(-6.0, cycle * PERIOD, a=(place.cycle or 0) * PERIOD)  # type: ignore[arg-type]
+    view.sst_expanded(False)
+    view.signals_width(330)
+    view.timestart(max(cycle - 10, 0) * PERIOD)
+    view.zoom_markers(-5.0, cycle * PERIOD, a=(place.cycle or 0) * PERIOD)  # type: ignore[arg-type]
     for title, (scope, names) in groups.items():
         with view.group(title):
             for name in names:

@@ -192,7 +192,8 @@ class Run:
             progress=advance,
         )
         self.results["regression"] = {"cases": result.cases, "failures": result.failures}
-        text = f"{result.failures} of {result.cases} random cases failed under cocotb"
+        cases = f"{len(result.directed)} directed and {result.cases} random cases"
+        text = f"{len(result.failed)} of {cases} failed under cocotb"
         step.judge(not result.failures, ". ".join(filter(None, [text, result.first_failure])))
 
     def _brian2(self, step: Step, advance: Advance) -> None:
