@@ -75,7 +75,9 @@ def is_equivalent(claim: Claim) -> bool:
 
 def _miter(netlist: dict[str, Any]) -> Iterator[str]:
     """A module whose one output says that the two cores differ."""
-    inputs, body, differences = [], [], []
+    inputs: list[str] = []
+    body: list[str] = []
+    differences = []
     pins: dict[str, list[str]] = {"sound": [], "faulty": []}
 
     def free(width: int) -> str:
