@@ -2,6 +2,7 @@ from copy import deepcopy
 
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 
 from gliaflow import InputError, PairedDenoiser
 from gliaflow.errors import SaturationWarning
@@ -111,6 +112,14 @@ def test_nor_where_a_short_recording_could_be_learnt_by_heart(length):
     clean = np.random.default_rng(length).normal(size=length)
     a, b = sensors(clean, 20)
     assert gain_on_mean(denoiser().fit_transform(a, b), a, b, clean) > -0.5
+
+
+def test_nor_where_each_sensors_noise_wanders_like_an_offset():
+    clean = CLEAN[:12_000]
+    noise = lfilter([1], [1, -0.999], np.random.default_rng(0).normal(size=(2, len(clean))))
+    a, b = clean + noise * clean.std() / noise.std() / 100
+    for model in denoiser(epochs=1).fit(a, b), feed(denoiser(), a, b):
+        assert gain_on_mean(model.transform(a, b), a, b, clean) > -0.5
 
 
 @pytest.mark.parametrize("db", [30, 60])

@@ -67,12 +67,18 @@ def test_the_denoiser_learns_and_answers_as_the_host_does(denoiser, recordings):
 
     scaler, host = denoiser.scaler_, GoldenModel()
     scaled = np.vstack([np.zeros((32, 2), np.int16), scaler.words(readings, np.arange(3000))])
+    offset = 0
+    for pair in scaled:  # the image takes the running mean of the sensors' gap off b
+        pair[1] -= offset
+        offset += (int(pair[1]) - int(pair[0]) + 64) // 128
     host.load(denoiser.program_, denoiser.state_)
     views = np.lib.stride_tricks.sliding_window_view(scaled.T, 33, axis=1)
     theirs = host.run("learn", list(views), denoiser.stream_rate_)[32:, 0]
     assert all(map(np.array_equal, weights_after(image, readings), host.state().weights))
     # Its mean is taken in counts, and corrected once that has been seen to help.
-    assert np.abs(ours - (theirs / 16 + 900))[100:].max() <= 1.25
+    corrections = (theirs - scaled[48:-16].mean(axis=1)) / 16
+    means = readings[16:-16] @ [1 / 2, 17 / 32] + (900 - 905 * 17 / 16) / 2
+    assert np.abs(ours - means - corrections)[100:].max() <= 1.25
     assert np.std(ours - clean[32 - image.delay : -image.delay]) < 12  # from 40
 
 
@@ -96,6 +102,12 @@ def test_an_image_is_no_noisier_than_the_mean_where_the_sensors_are(kind):
     image = image_of(gliaflow.PairedDenoiser(epochs=1, random_state=0).fit(a[:4000], b[:4000]), 1)
     errors = image.golden_answers(readings.T.astype(np.int16))[16:, 0] - clean[:-16]
     assert np.mean(errors**2) < 10**0.05 * np.mean((np.rint((a + b) / 2) - clean) ** 2)
+
+
+def test_an_image_is_not_misled_by_an_offset_that_comes_between_its_sensors(denoiser, recordings):
+    clean, readings = (part[3000:] for part in recordings)
+    answers = image_of(denoiser).golden_answers(readings + np.int16([-150, 150]))
+    assert np.std((answers[16:, 0] - clean[:-16])[1000:]) < 20  # the mean has 28
 
 
 def test_an_image_goes_on_learning(denoiser):

@@ -150,7 +150,7 @@ class PairedDenoiser(StreamEstimator):
     def _change_units(self, latest: Data) -> bool:
         """Follow an offset that has come between the sensors, before the networks learn it."""
         gap = np.diff(self._scaled(latest[0]))
-        if apart := bool(len(gap) >= LATEST and abs(gap.mean()) > SPREAD + gap.std()):
+        if apart := bool(len(gap) >= LATEST and abs(gap.mean()) > 2 * (SPREAD + gap.std())):
             self.scaler_ = replace(self.scaler_, centre=np.median(latest[0], axis=0))
         return apart
 
@@ -160,7 +160,8 @@ class PairedDenoiser(StreamEstimator):
             return
         new = _fit_scaler(data[0])
         louder, levels = self.scaler_.gain / new.gain, self._scaled(new.centre)
-        alike = 0.8 < louder[1] / louder[0] < 1.25 and np.ptp(levels) < SPREAD / 32
+        noise = np.diff(self._scaled(data[0])).std()
+        alike = 0.8 < louder[1] / louder[0] < 1.25 and np.ptp(levels) < noise / 16
         near = 1 / 4 < louder[0] < 2 and abs(levels[0]) < 4 * SPREAD
         if not (alike and near) or self._outgrown(data, len(data[0])):
             self.scaler_ = new
@@ -253,6 +254,12 @@ def _mirrored(times: Rows, length: int) -> Rows:
     return np.minimum(times % period, -times % period)
 
 
+def _is_offset(gap: Reals) -> bool:
+    """Whether the sensors' gap stays well to one side of 0. Noise that wanders does not."""
+    means = [part.mean() for part in np.array_split(gap, min(8, len(gap)))]
+    return bool(abs(gap.mean()) > 4 * np.std(means))
+
+
 def _fit_scaler(readings: Reals) -> Scaler:
     """One centre and gain serve both, unless the sensors' offsets, units or signs differ."""
     distances = np.abs(readings - np.median(readings, axis=0))
@@ -271,8 +278,7 @@ def _fit_scaler(readings: Reals) -> Scaler:
     ratio = spread[1] / spread[0]
     same_units = min(ratio, 1 / ratio) > max(0.8 * abs(correlation), 1 / 16)
     relative = np.array([1, np.copysign(1 if same_units else 1 / ratio, correlation)])
-    gap = sound[:, 1] - sound[:, 0]
-    if relative[1] == 1 and abs(gap.mean()) < 4 * gap.std() / len(gap) ** 0.5:
+    if relative[1] == 1 and not _is_offset(sound[:, 1] - sound[:, 0]):
         centre[:] = centre.mean()
     peak = np.abs((sound - centre) * relative).max()
     gain = relative * min(SPREAD / np.abs(spread * relative).max(), 6 / peak)

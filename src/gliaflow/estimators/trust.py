@@ -10,12 +10,14 @@ squared error by c² − 2·benefit, on average, where
 """
 
 import numpy as np
+from scipy.ndimage import uniform_filter1d
 
 from ..golden_model.formats import Reals
 from ..golden_model.rules.denoise import FULL_TRUST
 from .whitening import RANGE
 
 STRETCH = 2048  # readings that are judged together
+SLOW = 128  # a gap that lasts this many readings is an offset, which no window shows
 SLACK = 0.02  # of the mean's squared error: 0.09 dB
 
 
@@ -25,7 +27,7 @@ def best_trust(readings: Reals, sent: Reals, by_heart: float) -> float:
     The networks have learnt the share `by_heart` of their targets' noise, which passes for benefit.
     """
     gap, noise = _gap_and_noise(readings, sent)
-    benefit = gap @ (noise[:, 1] - noise[:, 0]) / 2 - by_heart * gap @ gap
+    benefit = _without_offset(gap) @ (noise[:, 1] - noise[:, 0]) / 2 - by_heart * gap @ gap
     size = np.sum(noise.sum(axis=1) ** 2)
     return float(np.clip(benefit / size, 0, FULL_TRUST)) if size else 0.0
 
@@ -40,7 +42,7 @@ def no_worse_than_mean(readings: Reals, sent: Reals, trusts: Reals) -> Reals:
     mean = np.where(real[:, None], readings, readings.clip(-RANGE, RANGE)).mean(axis=1)
     clean = np.where(real, mean, sent[:, 0])
     gap, noise = _gap_and_noise(readings, sent)
-    benefits = gap * (noise @ (trusts * [-1, 1])) / 2
+    benefits = _without_offset(gap) * (noise @ (trusts * [-1, 1])) / 2
     for part in np.array_split(np.arange(len(clean)), max(1, len(clean) // STRETCH)):
         correction, benefit = clean[part] - mean[part], benefits[part]
         doubt = np.linalg.norm(benefit) + SLACK * np.sum(gap[part] ** 2) / 8
@@ -54,3 +56,8 @@ def _gap_and_noise(readings: Reals, sent: Reals) -> tuple[Reals, Reals]:
     """b − a, and each network's estimate of its sensor's noise, from the errors that it sent."""
     gap = np.diff(readings.clip(-RANGE, RANGE)).clip(-RANGE, RANGE)
     return gap[:, 0], sent[:, 1:] - gap * [1, -1]
+
+
+def _without_offset(gap: Reals) -> Reals:
+    """The networks learn an offset by heart, and it would pass for noise that they had found."""
+    return gap - uniform_filter1d(gap, SLOW)

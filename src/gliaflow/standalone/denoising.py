@@ -6,6 +6,7 @@ is judged as `estimators.trust` judges it, but by a running sum.
 
 import numpy as np
 
+from ..estimators.trust import SLOW
 from ..golden_model.formats import ONE
 from ..golden_model.program import Function, Vector
 from .counts import Counts
@@ -13,6 +14,15 @@ from .image import ImageBuilder
 
 SPAN = 256  # the running sum covers about this many samples
 GAIN = 2  # with more, loud noise would saturate the sum; with less, a faint benefit is lost
+
+
+def without_offset(chip: ImageBuilder, scaled: Vector) -> tuple[Vector, Vector]:
+    """a, and b less the running mean of b − a: the trusts would take an offset for noise."""
+    offset = chip.lasting([0])
+    b = chip.multiply_add(offset, -1, scaled[1], name="offset")
+    gap = chip.multiply_add(scaled[0], -1, b, name="offset")
+    chip.multiply_add(gap, 1 / SLOW, offset, out=offset, name="offset")
+    return scaled[0], b
 
 
 def helpful_correction(chip: ImageBuilder, gap: Vector, taken: Vector) -> Vector:

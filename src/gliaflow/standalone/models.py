@@ -14,7 +14,7 @@ from ..estimators.regressor import GliaRegressor
 from ..golden_model.formats import LOWEST, ONE
 from ..golden_model.program import Vector
 from .counts import Counts
-from .denoising import corrected_mean, helpful_correction
+from .denoising import corrected_mean, helpful_correction, without_offset
 from .image import Channel, Image, ImageBuilder, signals
 
 NO_TARGET = LOWEST  # as a regressor's first target: answer, and do not learn
@@ -40,7 +40,8 @@ def _denoiser(model: PairedDenoiser, chip: ImageBuilder, step: float | None) -> 
     counts = Counts.of(["a", "b"], scaler.centre, scaler.gain, scaler.whole, step)
     readings, delay = chip.take(counts.channels), length - 1 - length // 2
     scaled = chip.affine(readings, counts.centre, counts.gain, 0)
-    windows = [chip.window(scaled[sensor], np.zeros(length)) for sensor in range(2)]
+    sensors = without_offset(chip, scaled) if model.has_trusts else (scaled[0], scaled[1])
+    windows = [chip.window(sensor, np.zeros(length)) for sensor in sensors]
     results = {op.name: op.out for op in model.program_.entry("learn").ops}
 
     def answer(clean: Vector) -> Vector:
