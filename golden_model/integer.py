@@ -35,7 +35,7 @@ class GoldenModel(Backend):
         self._weights = _aligned(self._layout.pack(state.weights))
         # The signals are the vector memory, then one sample's inputs, then the constants.
         spare = max(sum(entry.inputs) + 3 * len(entry.ops) for entry in program.entries)
-        self._signals = np.pad(state.memory.astype(np.int16), (0, spare + LANES))
+        self._signals = np.append(state.memory.astype(np.int16), np.zeros(spare + LANES, np.int16))
         room = max([program.memory, *(max(matrix.shape) for matrix in program.matrices)]) + LANES
         self._work = tuple(np.empty(room, kind) for kind in ("i8", "i2", "i4", "i2"))
         self._random, self._clips = state.random, state.clips

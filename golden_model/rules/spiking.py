@@ -69,10 +69,7 @@ class Spiking(Network):
         return self.beta * (1 - self.keep) / self.gain
 
     def program(self) -> Program:
-        program = ProgramBuilder(self.weight_format)
-        matrices = Layers(program, self.widths, self.beta).matrices
-        layers = [_Layer(m, program.vector(m.rows), program.vector(m.rows)) for m in matrices]
-
+        program, layers = self._declare()
         learn = program.entry("learn")
         x, control, t = learn.input(self.widths[0]), learn.input(2), learn.input(self.widths[-1])
         gates = [learn.multiply_add(layer.spikes, -1, 1, name="rest") for layer in layers[:-1]]
@@ -91,7 +88,31 @@ class Spiking(Network):
         self._tick(answer, layers, answer.input(self.widths[0]), answer.input(1))
         return program.build()
 
-    def _tick(self, entry: EntryBuilder, layers: list["_Layer"], s: Vector, carry: Vector) -> None:
+    def predicting_program(self) -> Program:
+        """The entry "predict" is "answer" with the neurons' random numbers, negated, as an input.
+
+        The core's own go on from one sample to the next, so its answer depends on what came before.
+        """
+        program, layers = self._declare()
+        entry = program.entry("predict")
+        self._tick(entry, layers, *map(entry.input, (self.widths[0], 1, sum(self.widths[1:]))))
+        return program.build()
+
+    def _declare(self) -> tuple[ProgramBuilder, list["_Layer"]]:
+        program = ProgramBuilder(self.weight_format)
+        matrices = Layers(program, self.widths, self.beta).matrices
+        return program, [
+            _Layer(m, program.vector(m.rows), program.vector(m.rows)) for m in matrices
+        ]
+
+    def _tick(
+        self,
+        entry: EntryBuilder,
+        layers: list["_Layer"],
+        s: Vector,
+        carry: Vector,
+        noise: Vector | None = None,
+    ) -> None:
         keep = entry.multiply_add(carry, self.keep, name="leak")
         for layer in layers:
             # One vector holds the drive, then the chance of a spike, and then the spike.
@@ -101,7 +122,13 @@ class Spiking(Network):
             p = entry.multiply_add(
                 v, self.steepness, function=Function.SIGMOID, out=out, name=f"{name} chance"
             )
-            s = entry.spike(p, out=out, name=f"{name} spikes")
+            if noise is None:
+                s = entry.spike(p, out=out, name=f"{name} spikes")
+            else:
+                own, noise = noise[: p.size], noise[p.size :]
+                s = entry.multiply_add(
+                    p, 1, own, function=Function.STEP, out=out, name=f"{name} spikes"
+                )
             entry.send(s)
 
     def reference(self) -> "SpikingReference":
@@ -127,8 +154,18 @@ class SpikingReference(FloatReference):
     def compute(self, entry: str, inputs: list[Reals], rate: float) -> Reals:
         tau, beta = float(self._network.tau), float(self._network.beta)
         ts = inputs[2] if entry == "learn" else np.empty((0, 0))
+        noise = inputs[2] if entry == "predict" else np.empty((0, 0))
         spikes, self._random = _run(
-            List(self.layers), self._u, self._s, *inputs[:2], ts, tau, beta, rate, self._random
+            List(self.layers),
+            self._u,
+            self._s,
+            *inputs[:2],
+            ts,
+            noise,
+            tau,
+            beta,
+            rate,
+            self._random,
         )
         return spikes
 
@@ -141,6 +178,7 @@ def _run(
     xs: Reals,
     controls: Reals,
     ts: Reals,
+    noise: Reals,
     tau: float,
     beta: float,
     rate: float,
@@ -157,7 +195,7 @@ def _run(
             u[start:end] += (dendrites(w, seen[-1]) - u[start:end]) / tau
             for i, p in enumerate(sigmoid(beta * u[start:end])):
                 random = xorshift32(random)
-                s[start + i] = random / 2**32 < p
+                s[start + i] = (-noise[n, start + i] if len(noise) else random / 2**32) < p
             seen.append(s[start:end])
         spikes[n] = s
         if len(ts) and controls[n, 1]:

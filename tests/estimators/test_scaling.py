@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from gliaflow import InputError
-from gliaflow.estimators.column_stats import ColumnStats
 from gliaflow.estimators.scaling import Scaler
 from gliaflow.estimators.schedule import Schedule, rate_schedule
 
@@ -51,11 +50,9 @@ def test_values_that_cannot_be_scaled_name_their_column(bad):
         Scaler.fit(data)
 
 
-def test_surveys_add_up():
-    data = np.random.default_rng(0).uniform(size=(100, 3))
-    whole, added = ColumnStats.of(data), ColumnStats.of(data[:30]) + ColumnStats.of(data[30:])
-    for name, value in vars(whole).items():
-        assert np.allclose(getattr(added, name), value), name
+def test_many_dense_counts_are_no_pixels():
+    counts = np.random.default_rng(0).binomial(15, 0.4, (20_000, 16))
+    assert np.allclose(scaled(counts).mean(axis=0), 0, atol=0.01)
 
 
 @pytest.mark.parametrize("rows", [1, 7, 2048, 5000])

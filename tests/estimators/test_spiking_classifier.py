@@ -1,11 +1,15 @@
+from copy import copy
+
 import numpy as np
 import pytest
-from sklearn.datasets import load_digits, load_wine
+from sklearn.datasets import load_digits, load_wine, make_blobs
 from sklearn.model_selection import train_test_split
 
 import gliaflow
 from gliaflow import InputError, SpikingClassifier
+from gliaflow.capture import check_capture, recording
 from gliaflow.golden_model.formats import ONE
+from gliaflow.golden_model.integer import GoldenModel
 
 _X, _y = load_digits(return_X_y=True)
 X, X_test, y, y_test = train_test_split(_X, _y, stratify=_y, random_state=0)
@@ -20,12 +24,36 @@ def test_it_learns_digits_from_spikes(model):
     assert model.score(X_test, y_test) >= 0.95
 
 
-def test_any_table_becomes_chances_of_a_spike():
+def test_any_table_becomes_spikes_with_a_sign_and_a_size():
     X, y = load_wine(return_X_y=True, as_frame=True)
     model = SpikingClassifier(epochs=100, random_state=0).fit(X - 20, y)
-    words = model.inputs(X - 20)
-    assert set(words.min(axis=0)) == {0} and set(words.max(axis=0)) == {ONE}
-    assert model.score(X - 20, y) > 0.9
+    assert model.score(X - 20, y) > 0.95
+    drawn = model.draw_events(X[::9] - 20, random_state=0)
+    assert drawn[0][:, 2].min() <= -ONE and drawn[0][:, 2].max() > ONE
+    chosen = [np.bincount(model.run_events(events)[-1][:, 1]).argmax() for events in drawn]
+    assert np.mean(chosen == y[::9]) > 0.9
+
+
+def test_many_classes_are_told_apart_by_few_columns():
+    X, y = make_blobs(1500, 6, centers=30, random_state=0)
+    model = SpikingClassifier(epochs=10, random_state=0).fit(X[:1000], y[:1000])
+    assert model.score(X[1000:], y[1000:]) > 0.95
+
+
+@pytest.mark.parametrize("backend", ["golden", "float"])
+def test_a_rows_answer_is_its_own(model, backend):
+    model, rows = copy(model).set_params(backend=backend), X_test[:60]
+    outputs = model.outputs(rows)
+    assert np.array_equal(model.outputs(rows[::-1]), outputs[::-1])
+    assert np.array_equal(model.outputs(rows[7:8]), outputs[7:8])
+    assert np.mean(outputs.argmax(axis=1) == y_test[:60]) > 0.9
+
+
+def test_a_recording_of_its_answers_is_known_for_its_own(model, tmp_path):
+    recorder = recording(lambda network: GoldenModel(), tmp_path / "run.npz")
+    copy(model).set_params(backend=recorder).predict(X_test[:2])
+    found = check_capture(model, tmp_path / "run.npz")
+    assert (found["samples"], found["mismatches"]) == (2 * 32, 0)
 
 
 def test_the_rtl_learns_the_same_weights():

@@ -73,6 +73,20 @@ def test_a_rare_class_is_learnt_from_a_rare_column():
     assert held_out(GliaClassifier(), X, y) == 1
 
 
+@pytest.mark.parametrize(("columns", "side"), [(1, 12), (2, 6)])
+def test_many_classes_on_few_columns_in_sorted_rows(columns, side):
+    X = np.random.default_rng(0).uniform(0, side, (3000, columns))
+    y = X.astype(int) @ side ** np.arange(columns)
+    order = np.argsort(y[:2400])
+    model = GliaClassifier(random_state=0).fit(X[order], y[order])
+    assert model.score(X[2400:], y[2400:]) > 0.9
+
+
+def test_two_columns_are_enough_for_a_chessboard():
+    X = np.random.default_rng(0).uniform(0, 4, (3000, 2))
+    assert held_out(GliaClassifier(), X, X.astype(int).sum(axis=1) % 2) > 0.93
+
+
 def test_noisy_data_is_not_learnt_by_heart():
     X, y = datasets.load_diabetes(return_X_y=True)
     assert held_out(GliaRegressor(), X, y) > 0.25 > held_out(GliaRegressor(epochs=180), X, y)

@@ -27,7 +27,8 @@ def test_events_come_back_in_order_of_time():
         ([(0, -1)], "outside"),
         ([(0.5, 1)], "whole numbers"),
         ([(np.nan, 1)], "whole numbers"),
-        ([(0, 1, 2)], "pairs"),
+        ([(0, 1, 2, 3)], "pairs"),
+        ([(0, 1, 40_000)], "size"),
         ([(1, 1), (1, 1)], "twice"),
     ],
 )

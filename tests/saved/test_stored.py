@@ -47,11 +47,15 @@ def test_every_model_opens_whole_answers_as_before_and_learns_on(stored):
         learnt, asked = stored[name.partition(".")[0]]
         model = gliaflow.load(f"{name}.glia")
         written = json.loads(ZipFile(f"{name}.glia").read("model.json"))
-        assert len(fitted_attributes(model)) >= len(written["fitted"]), name
+        unused = {"survey_", "target_survey_"}  # a stream's statistics, which it now takes afresh
+        assert len(fitted_attributes(model)) >= len(written["fitted"].keys() - unused), name
         gliaflow.save(model, "again.glia")
         for each in model, gliaflow.load("again.glia"):
             answers = WRITER["answer"](each, asked)
-            np.testing.assert_allclose(answers, expected, atol=1e-9, err_msg=name)
+            if name.startswith("spiking"):  # its spikes were drawn afresh for each row
+                assert np.abs(answers - expected).mean() < np.sqrt(1 / 4 / 24), name
+            else:
+                np.testing.assert_allclose(answers, expected, atol=1e-9, err_msg=name)
         before = model.updates_
         assert model.partial_fit(*(part[:40] for part in learnt)).updates_ != before, name
 
@@ -60,6 +64,13 @@ def test_every_model_opens_whole_answers_as_before_and_learns_on(stored):
 def test_a_checkpoint_ends_with_the_bits_of_its_unbroken_run(stored, kind):
     resumed = gliaflow.load(f"{kind}.checkpoint").resume(*stored[kind][0])
     assert_same_weights(resumed, gliaflow.load(f"{kind}.glia"))
+
+
+def test_a_streams_checkpoint_goes_on_with_its_rows():
+    model = gliaflow.load(HERE / "labelled-stream.checkpoint")  # of version 2, after 100 rows
+    model.partial_fit([[0.0, 1.0]], ["low"])
+    assert (len(model.buffer_), model.updates_) == (101, 101)
+    assert model.predict([[-2, 0], [2, 0]]).tolist() == ["low", "high"]
 
 
 def test_a_trained_model_predicts_as_before(stored):
@@ -90,7 +101,7 @@ def test_the_stored_files_hold_every_class_of_the_format():
             return {type(value)}.union(*(classes(getattr(value, f.name)) for f in fields(value)))
         return {type(value)}.union(*map(classes, value if isinstance(value, list | tuple) else ()))
 
-    paths = [*HERE.glob("version-*/**/*.glia"), *HERE.glob("version-*/*.checkpoint")]
+    paths = [*HERE.glob("version-*/**/*.glia"), *HERE.rglob("*.checkpoint")]
     models = [gliaflow.load(path) for path in paths]
     held = classes([[model, *fitted_attributes(model).values()] for model in models])
     assert set(map(class_named, stored_classes())) <= held

@@ -106,7 +106,7 @@ def check_trace(
 
 def _check_origin(model: GliaEstimator, trace: Trace, path: Path) -> None:
     programs = [step.program for step in trace.steps if isinstance(step, Load)]
-    if model.program_ not in programs:
+    if not any(program in programs for program in model.programs):
         theirs, ours = ([m.shape for m in p.matrices] for p in (programs[0], model.program_))
         detail = "its rule or its settings differ"
         if theirs != ours:

@@ -86,6 +86,11 @@ class GliaEstimator(BaseEstimator, ABC):
         """`feature_names_in_`, which scikit-learn sets only for a table with named columns."""
         return vars(self).get("feature_names_in_")
 
+    @property
+    def programs(self) -> list[Program]:
+        """Each that the model may load into a core."""
+        return [self.program_]
+
     def integer_state(self) -> State:
         """The state in words, also if it was learnt in floating point."""
         weights = [self.program_.weight_format.as_words(w) for w in self.weights_]
@@ -151,12 +156,15 @@ class GliaEstimator(BaseEstimator, ABC):
         self.updates_, self.cycles_, self.history_ = 0, None, []
         self._untrained, self._stub = True, None
 
-    def _open(self) -> Backend:
+    def _open(self, program: Program | None = None) -> Backend:
+        """With the model's state, and by default its own program. Another gets an empty memory."""
         with ExitStack() as on_failure:
             backend = open_backend(self.backend, self.network_, self.board)
             on_failure.enter_context(backend)
-            real = isinstance(backend, FloatReference)
-            backend.load(self.program_, self.state_ if real else self.integer_state())
+            state = self.state_ if isinstance(backend, FloatReference) else self.integer_state()
+            if program is not None:
+                state = replace(state, memory=np.zeros(program.memory, np.int16))
+            backend.load(program or self.program_, state)
             on_failure.pop_all()
         return backend
 
@@ -181,7 +189,9 @@ class GliaEstimator(BaseEstimator, ABC):
         self.stream_rate_ = schedule.rates[-1]
         for rows, rate in schedule.batches(done):
             inputs = samples(rows)
-            self._record(inputs, self._learn_batch(backend, inputs, rate))
+            outputs = self._learn_batch(backend, inputs, rate)
+            own = slice(None, None, len(outputs) // len(rows))  # a stream learns several for each
+            self._record([words[own] for words in inputs], outputs[own])
             done += len(rows)
             yield done
             if self._progress is not None:

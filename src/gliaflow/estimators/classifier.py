@@ -18,15 +18,15 @@ from ..data.limits import MAX_CLASSES
 from ..errors import InputError
 from ..golden_model.formats import ONE, Reals, Words
 from ..wording import suggest
+from .online import OnlineEstimator
 from .schedule import BATCH, Rows
-from .supervised import SupervisedEstimator
 
 LEAST_OUTPUT = 0.25 / ONE  # so that no class has a probability of 0
 # A sigmoid never reaches 0 or 1. Aiming there makes the weights grow until they clip.
 TARGET_OFF, TARGET_ON = 8, ONE - 128
 
 
-class GliaClassifier(ClassifierMixin, SupervisedEstimator):
+class GliaClassifier(ClassifierMixin, OnlineEstimator):
     """A multilayer perceptron that learns one sample at a time, in the chip's fixed point.
 
     It has one output for each class, and scales its own inputs. X is an array of numbers, or a
@@ -120,14 +120,16 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         self.random_state = random_state
 
     def partial_fit(self, X: Any, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Learn each row once. The first call needs `classes`, unless its rows show them all."""
+        """Learn these rows, among earlier ones that are replayed.
+
+        The first call needs `classes`, unless its rows show them all.
+        """
         if classes is not None and self.is_fitted and set(np.ravel(classes)) != set(self.classes_):
             raise InputError(f"classes is not what the model started with, {self.classes_}")
         return self._partial_fit(X, y, classes=classes)
 
     def predict(self, X: Any) -> NDArray[Any]:
-        chosen = self.outputs(X).argmax(axis=1)
-        return self.classes_[chosen]
+        return self._answers(self.outputs(X))
 
     def predict_proba(self, X: Any) -> Reals:
         """The outputs, scaled to sum to 1. Under `mfe` each estimates its class's probability."""
@@ -146,13 +148,15 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         return int(right), int(other)
 
     def _check_targets(self, y: Any) -> NDArray[Any]:
-        y = column_or_1d(y, warn=True)
+        if not (type(y) is np.ndarray and y.ndim == 1):  # the check is slow beside one row
+            y = column_or_1d(y, warn=True)
         if (missing := pd.isna(y)).any():
             raise InputError(f"y has no label (NaN) in row {missing.argmax()}")
-        check_classification_targets(y)
         return y
 
     def _meet_targets(self, y: NDArray[Any], classes: ArrayLike | None = None) -> int:
+        if classes is None:
+            check_classification_targets(y)
         self.classes_ = np.unique(pd.unique(y).astype(y.dtype) if classes is None else classes)
         if len(self.classes_) == 1:
             raise InputError(
@@ -164,7 +168,9 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         return len(self.classes_)
 
     def _labels(self, y: NDArray[Any]) -> NDArray[np.intp]:
-        labels = pd.Index(self.classes_).get_indexer(pd.Index(y))
+        numbers = {label: number for number, label in enumerate(self.classes_.tolist())}
+        codes, seen = pd.factorize(y)
+        labels = np.array([numbers.get(label, -1) for label in seen.tolist()])[codes]
         if labels.min() < 0:
             raise InputError(
                 f"y has the label {y[labels.argmin()]}, which is not among the model's classes; "
@@ -173,7 +179,6 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
         return labels
 
     def _class_weights(self, shares: Reals) -> Reals:
-        """Each class's weight, given its share of the rows."""
         if isinstance(self.class_weight, str):
             return np.divide(1, shares, out=np.ones(len(shares)), where=shares > 0)
         given, classes = self.class_weight or {}, self.classes_.tolist()
@@ -204,6 +209,15 @@ class GliaClassifier(ClassifierMixin, SupervisedEstimator):
 
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
         return float(np.average(outputs.argmax(axis=1) == self._labels(y), 0, self._row_weights(y)))
+
+    def _differ(self, these: Reals, those: Reals, overshoot: Reals) -> NDArray[np.bool_]:
+        return these.argmax(axis=1) != those.argmax(axis=1)
+
+    def _classes_of(self, y: NDArray[Any]) -> tuple[Rows, int]:
+        return self._labels(y), len(self.classes_)
+
+    def _answers(self, outputs: Reals) -> NDArray[Any]:
+        return self.classes_[outputs.argmax(axis=1)]
 
     def _carry_on(self, X: NDArray[Any], y: NDArray[Any]) -> None:
         self._labels(y)

@@ -12,23 +12,27 @@ from ..golden_model.formats import Reals
 
 SAMPLE_CELLS = 1 << 19
 SAMPLE_ROWS = 1024  # at least
+WILD = 0.02
 FENCE = 3  # a wild value lies this many widths of its column's bulk outside the bulk
 LARGEST = 1e150  # squares must stay finite
 
 
 @dataclass(frozen=True)
 class ColumnStats:
-    rows: int
     low: Reals
     high: Reals
     mean: Reals
     variance: Reals
     filled: Reals  # the share of values that are not 0
     whole: NDArray[np.bool_]
+    extremes: Reals  # the range, with wild values
 
     @classmethod
-    def of(cls, data: NDArray[Any]) -> Self:
-        """The range comes from one pass over every row, and the rest from a sample of them."""
+    def of(cls, data: NDArray[Any], wild: float = WILD) -> Self:
+        """The range comes from one pass over every row, and the rest from a sample of them.
+
+        At each end of a column, one value and the share `wild` of the others may be wild.
+        """
         low, high, fractions = _bounds(read_only(data))
         usable = np.isfinite(fractions) & (np.maximum(-low, high) < LARGEST)
         if not usable.all():
@@ -43,36 +47,23 @@ class ColumnStats:
             sample = data
         columns = sample.T.astype(np.float64, order="C")
         columns.sort()
-        low, high = _tame_range(columns, low, high)
+        ends = np.array([low, high])
+        low, high = _tame_range(columns, low, high, wild)
         columns = np.clip(columns, low[:, None], high[:, None], out=columns)
         moments = columns.mean(axis=1), columns.var(axis=1), np.mean(columns != 0, axis=1)
-        return cls(len(data), low, high, *moments, fractions == 0)
-
-    def __add__(self, other: "ColumnStats") -> "ColumnStats":
-        rows = self.rows + other.rows
-        share, apart = other.rows / rows, other.mean - self.mean
-        within = (1 - share) * self.variance + share * other.variance
-        return ColumnStats(
-            rows,
-            np.minimum(self.low, other.low),
-            np.maximum(self.high, other.high),
-            self.mean + share * apart,
-            within + share * (1 - share) * apart**2,
-            (1 - share) * self.filled + share * other.filled,
-            self.whole & other.whole,
-        )
+        return cls(low, high, *moments, fractions == 0, ends)
 
 
-def _tame_range(columns: Reals, low: Reals, high: Reals) -> tuple[Reals, Reals]:
+def _tame_range(columns: Reals, low: Reals, high: Reals, wild: float) -> tuple[Reals, Reals]:
     """Each sorted column's range without its wild values.
 
-    The bulk leaves out 2% at each end. That is 2% of the values that differ from the median, so
+    The bulk leaves out a share, at each end, of the values that differ from the median, so
     that the few values of a sparse column are not all taken to be wild.
     """
     each, count = np.arange(len(columns)), columns.shape[1]
     if count < 8:
         return low, high
-    ends = 1 + np.sum(columns != columns[:, count // 2, None], axis=1) // 50
+    ends = 1 + (wild * np.sum(columns != columns[:, count // 2, None], axis=1)).astype(int)
     bottom, top = columns[each, ends], columns[each, -1 - ends]
     reach = np.where(top > bottom, FENCE * (top - bottom), np.inf)
     below = np.sum(columns < (bottom - reach)[:, None], axis=1)

@@ -12,12 +12,14 @@ from .schedule import LEAST_UPDATES, Rows, default_epochs
 DECAY = tuple(1 - share / 32 for share in range(32))
 
 FASTEST = 1.5
+FASTEST_HIDDEN = 0.6  # with few inputs, every step lands on the same few weights
 HIDDEN_STEP = 5.5  # Δt · ‖x‖²: how far one update moves a dendrite, for glia of 1
-OUTPUT_STEP = 2.5
+OUTPUT_STEP, CLASSES = 2.5, 10  # with more classes, it grows in proportion
 LINEAR_STEP = 1.0  # at 2, the update of a linear output overshoots by more than it mends
 SIGMOID_POWER = 0.3  # the mean of y² in a hidden layer
 
-FIRST_SPREAD = 1.75  # of the first layer's dendrites at the start, when there are few inputs
+# The spread of the first layer's dendrites at the start, when there are few inputs.
+SMOOTH_SPREAD, SHARP_SPREAD = 2, 4  # for linear outputs; for classes, which have sharp edges
 FIRST_POWER = 16  # with more input power than this, a spread of 1 is more than they need
 
 SMALL = 2400  # a network with fewer weights is cheap enough to get twice the updates
@@ -30,14 +32,15 @@ def layer_rates(
 ) -> list[float]:
     """Each layer's first Δt. `power` is the mean of ‖x‖² for the network's inputs."""
     *hidden, last = [1 + power, *(1 + SIGMOID_POWER * width for width in widths[1:-1])]
-    rates = [min(HIDDEN_STEP / each, FASTEST) for each in hidden]
+    rates = [min(HIDDEN_STEP / each, FASTEST_HIDDEN) for each in hidden]
+    step = OUTPUT_STEP * max(1, widths[-1] / CLASSES)  # each of many outputs is seldom taught 1
     # The weights start at W/β, and under lms the glia have a second factor of β.
     if linear:
         rates = [*(rate / beta**2 for rate in rates), LINEAR_STEP / last / (1 if hidden else 4)]
     elif rule == "mfe":
-        rates = [rate / beta for rate in (*rates, min(OUTPUT_STEP / last, 0.25))]
+        rates = [rate / beta for rate in (*rates, min(step / last, 0.25))]
     else:  # its glia carry the sigmoid's slope, which is 1/4 at most
-        rates = [4 * rate / beta**2 for rate in (*rates, min(2 * OUTPUT_STEP / last, 0.25))]
+        rates = [4 * rate / beta**2 for rate in (*rates, min(2 * step / last, 0.25))]
     return [min(rate, FASTEST) for rate in rates]
 
 
@@ -46,7 +49,8 @@ def first_weights(drawn: list[Words], network: Supervised, power: float, seed: i
     form, beta = network.weight_format, network.beta
     layers = [form.real(words) for words in drawn]
     if len(layers) > 1:  # few inputs: the neurons must bend, and in different places
-        first, wanted = layers[0], min(FIRST_SPREAD, FIRST_POWER / (1 + power)) / beta
+        most = SMOOTH_SPREAD if network.linear else SHARP_SPREAD
+        first, wanted = layers[0], min(most, FIRST_POWER / (1 + power)) / beta
         spread = first[:, :-1].std() * np.sqrt(power)
         if 0 < spread < wanted:
             first *= min(wanted / spread, 16)

@@ -12,15 +12,19 @@ from sklearn.utils.validation import check_array
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
 from ..errors import InputError
-from ..golden_model.formats import SIGNAL, Reals, Words
+from ..golden_model.formats import ONE, SIGNAL, Reals, Words
 from .column_stats import ColumnStats
+from .online import OnlineEstimator
+from .rescaling import carried_outputs, following
+from .saturation import warn_of
+from .scaling import Scaler
 from .schedule import Rows
-from .supervised import SETTLED, SupervisedEstimator
 
+NOTICED = 0.1  # of a target's unit
 REACH = 4  # linear targets lie within ±4, so that target − output fits the signal format
 
 
-class GliaRegressor(MultiOutputMixin, RegressorMixin, SupervisedEstimator):
+class GliaRegressor(MultiOutputMixin, RegressorMixin, OnlineEstimator):
     """A multilayer perceptron for one target or several, learnt in the chip's fixed point.
 
     It scales its own inputs and targets, and predicts in the targets' units. X is an array of
@@ -108,11 +112,11 @@ class GliaRegressor(MultiOutputMixin, RegressorMixin, SupervisedEstimator):
         self.random_state = random_state
 
     def partial_fit(self, X: Any, y: ArrayLike) -> Self:
-        """Learn each row once."""
+        """Learn these rows, among earlier ones that are replayed."""
         return self._partial_fit(X, y)
 
     def predict(self, X: Any) -> Reals:
-        predictions = self.outputs(X) * self.unit_ + self.offset_
+        predictions = self._answers(self.outputs(X))
         return predictions[:, 0] if len(self.unit_) == 1 else predictions
 
     def _check_targets(self, y: Any) -> NDArray[Any]:
@@ -120,36 +124,74 @@ class GliaRegressor(MultiOutputMixin, RegressorMixin, SupervisedEstimator):
         return y.reshape(len(y), -1)
 
     def _meet_targets(self, y: NDArray[Any]) -> int:
-        self._choose_units(ColumnStats.of(y))
+        self._scale_targets(y)
         return y.shape[1]
+
+    def _scale_targets(self, y: NDArray[Any]) -> None:
+        """Rare values are data. Only a lone one, far from all the others, does not count."""
+        self.offset_, self.unit_ = self._units(ColumnStats.of(y, wild=0))
+
+    def _warn_of_targets(self, y: NDArray[Any]) -> None:
+        if (outside := self._targets_outside(y)).any():
+            value = ", ".join(f"{each:g}" for each in y[outside][0])
+            warn_of(
+                outside.sum(),
+                f"the target {value} stands alone, far from all the others, so it is learnt as the "
+                "end of their range. Correct it, or give more such rows",
+            )
 
     def _carry_on(self, X: NDArray[Any], y: NDArray[Any]) -> None:
         if y.shape[1] != len(self.unit_):
             raise InputError(f"y has {y.shape[1]} columns, and the model has {len(self.unit_)}")
         super()._carry_on(X, y)
 
-    def _all_vary(self) -> bool:
-        return super()._all_vary() and bool(self.unit_.all())
-
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
         return float(r2_score(SIGNAL.real(self._targets(y)(np.arange(len(y)))), outputs))
 
-    def _follow_stream(self, stats: ColumnStats, y: NDArray[Any]) -> None:
-        if self.target_stats_.rows < SETTLED or not self.unit_.all():
-            self._choose_units(self.target_stats_ + ColumnStats.of(y))
-        super()._follow_stream(stats, y)
+    def _differ(self, these: Reals, those: Reals, overshoot: Reals) -> NDArray[np.bool_]:
+        """Far enough out the sigmoids saturate too, and then the two agree on a wrong answer."""
+        return (np.abs(these - those).max(axis=1) > NOTICED) | (overshoot > 2)
 
-    def _choose_units(self, stats: ColumnStats) -> None:
-        self.target_stats_ = stats
+    def _classes_of(self, y: NDArray[Any]) -> tuple[Rows, int]:
+        return np.zeros(len(y), np.intp), 1
+
+    def _answers(self, outputs: Reals) -> Reals:
+        return outputs * self.unit_ + self.offset_
+
+    @property
+    def _span(self) -> tuple[int, int]:
+        return (-REACH, REACH) if self.output == "linear" else (0, 1)
+
+    def _targets_outside(self, y: NDArray[Any]) -> NDArray[np.bool_]:
+        low, high = self.offset_ + np.outer(self._span, self.unit_)
+        rounding = self.unit_ / ONE + 1e-12 * np.abs(self.offset_)
+        return ((y < low - rounding) | (y > high + rounding)).any(axis=1)
+
+    def _rescale_targets(self, y: NDArray[Any], narrow: bool) -> None:
+        stats, old = ColumnStats.of(y, wild=0), _as_scaler(self.offset_, self.unit_)
+        new = following(old, _as_scaler(*self._units(stats)), stats, self._span, narrow)
+        if new is old:
+            return
+        self.offset_, self.unit_ = new.centre, _reciprocal(new.gain)
+        if self.network_.linear:  # no weights undo a change of scale after a sigmoid
+            self._set_layer(-1, carried_outputs(self._layers()[-1], old, new, self._weight_limit))
+
+    def _units(self, stats: ColumnStats) -> tuple[Reals, Reals]:
+        """The offset and the unit."""
         if self.output == "linear":
             farthest = np.maximum(stats.high - stats.mean, stats.mean - stats.low)
-            self.unit_ = np.maximum(np.sqrt(stats.variance), farthest / REACH)
-            self.offset_ = stats.mean
-        else:  # a sigmoid never reaches 0 or 1
-            self.unit_ = (stats.high - stats.low) / 0.8
-            self.offset_ = stats.low - 0.1 * self.unit_
+            return stats.mean, np.maximum(np.sqrt(stats.variance), farthest / REACH)
+        unit = (stats.high - stats.low) / 0.8  # a sigmoid never reaches 0 or 1
+        return stats.low - 0.1 * unit, unit
 
     def _targets(self, y: NDArray[Any]) -> Callable[[Rows], Words]:
-        low, high = (-REACH, REACH) if self.network_.linear else (0, 1)
         offset, unit = self.offset_, np.where(self.unit_ > 0, self.unit_, np.inf)
-        return lambda rows: SIGNAL.quantise(np.clip((y[rows] - offset) / unit, low, high))
+        return lambda rows: SIGNAL.quantise(np.clip((y[rows] - offset) / unit, *self._span))
+
+
+def _reciprocal(values: Reals) -> Reals:
+    return np.divide(1, values, out=np.zeros(len(values)), where=values != 0)
+
+
+def _as_scaler(offset: Reals, unit: Reals) -> Scaler:
+    return Scaler(offset, _reciprocal(unit), len(unit))

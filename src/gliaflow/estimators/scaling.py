@@ -55,6 +55,10 @@ class Scaler:
         gain = np.divide(1, unit, out=np.zeros_like(unit), where=varies)
         return cls(centre, gain, power(stats, centre, gain), stats.whole)
 
+    def scaled(self, data: NDArray[Any]) -> Reals:
+        """In floating point, where nothing saturates."""
+        return (data - self.centre) * self.gain
+
     def words(self, data: NDArray[Any], rows: Rows) -> Words:
         gain = self.gain * ONE
         if data.dtype == np.uint8 and not self.centre.any() and np.isin(gain, _BYTE_GAINS).all():
@@ -79,10 +83,10 @@ def power_of_two(values: Any) -> Any:
 
 
 def _pixels(stats: ColumnStats) -> NDArray[np.bool_]:
-    """Many columns with one range from 0 share a scale, even those that were seldom lit."""
+    """Many columns with one range, and often 0, share a scale: even those seldom lit."""
     low, high = stats.low, stats.high
     lit = high[high > 0]
-    if len(lit) < 16 or low.min() < 0 or np.median(low) > np.median(lit) / 16:
+    if len(lit) < 16 or low.min() < 0 or np.median(stats.filled) > SPARSE:
         return np.zeros(len(low), np.bool_)
     top = np.quantile(lit, 0.9, method="lower")
     alike = np.median(lit) >= 0.75 * top

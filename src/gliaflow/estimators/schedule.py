@@ -32,7 +32,7 @@ def in_batches(count: int) -> Iterator[Rows]:
 def drawn(weights: NDArray[np.float64], count: int, rng: np.random.Generator) -> Rows:
     """Stratified draws, in rising order: each row comes about as often as its weight asks."""
     ends = np.cumsum(weights)
-    places = (np.arange(count) + rng.random(count)) * (ends[-1] / count)
+    places = (np.arange(count) + rng.random(count)) * (ends[-1] / max(count, 1))
     return np.searchsorted(ends[:-1], places, "right")
 
 

@@ -1,12 +1,11 @@
 """A classifier that learns from spikes, and answers in spikes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import Tags, check_random_state
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from ..backends import BackendChoice
@@ -14,21 +13,22 @@ from ..boards.catalogue import BoardChoice
 from ..errors import InputError
 from ..golden_model.backend import Backend
 from ..golden_model.formats import ONE, SIGNAL, Format, Reals, Words
+from ..golden_model.program import Program
 from ..golden_model.rules.spiking import MAX_TAU, Spiking
+from ..golden_model.rules.supervised import Supervised
 from ..golden_model.spike_trains import (
     Events,
     draw_train,
+    even_thresholds,
     from_events,
+    predict_samples,
     show_samples,
     split_layers,
     tick_inputs,
     to_events,
 )
-from . import health
 from .base import Samples
 from .classifier import GliaClassifier
-from .column_stats import ColumnStats
-from .scaling import Scaler, power
 from .schedule import Rows, default_epochs, in_batches, rate_schedule
 from .settings import Setting, number, whole
 
@@ -142,16 +142,24 @@ class SpikingClassifier(GliaClassifier):
         self.board = board
         self.random_state = random_state
 
+    @property
+    def programs(self) -> list[Program]:
+        return [self.program_, self.network_.predicting_program()]
+
     def draw_events(self, X: Any, random_state: Any = None) -> list[Events]:
-        """For each row, input spikes as (tick, neuron) pairs."""
+        """For each row, input spikes as (tick, neuron) pairs.
+
+        If the learnt inputs did not all lie in [0, 1], a third column has each spike's size.
+        """
         rng = np.random.default_rng(check_random_state(random_state).randint(2**31))
-        chances = np.clip(self.inputs(X), 0, ONE)
-        return [to_events(draw_train(x[None], self.network_.ticks, rng)) for x in chances]
+        words, graded = self.inputs(X), bool(np.any(self.reach_ > np.array([[0], [1]])))
+        words = words if graded else np.clip(words, 0, ONE)
+        return [to_events(draw_train(x[None], self.network_.ticks, rng), graded) for x in words]
 
     def run_events(
         self, events: ArrayLike, ticks: int | None = None, label: Any = None
     ) -> list[Events]:
-        """Show (tick, neuron) input spikes to the resting network; get each layer's spikes.
+        """Show input spikes, as `draw_events` gives them, to the resting network; get each layer's.
 
         With a label the network also learns, in each tick after the first `settle`.
         """
@@ -169,20 +177,6 @@ class SpikingClassifier(GliaClassifier):
                 self.state_, self.updates_ = backend.state(), self.updates_ + 1
         return [to_events(layer) for layer in split_layers(self.network_, sent)]
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.non_deterministic = True  # a row's spikes depend on its place in X
-        return tags
-
-    def _fit_scaler(self, stats: ColumnStats) -> Scaler:
-        """An input is the chance of a spike, so each column must lie in [0, 1]."""
-        usual = Scaler.of(stats)
-        ends = (np.array([stats.low, stats.high]) - usual.centre) * usual.gain
-        outside = (ends[0] < 0) | (ends[1] > 1)
-        centre = np.where(outside, stats.low, usual.centre)
-        gain = np.divide(1, stats.high - stats.low, out=usual.gain.copy(), where=outside)
-        return replace(usual, centre=centre, gain=gain, power=power(stats, centre, gain))
-
     def _network(self, widths: tuple[int, ...]) -> Spiking:  # type: ignore[override]
         form = Format.of(self.weight_bits, self.weight_fraction)
         timing = float(self.tau), int(self.ticks), int(self.settle)
@@ -195,8 +189,11 @@ class SpikingClassifier(GliaClassifier):
         first = SAMPLE_RATE / (net.ticks - net.settle) / crowding / net.beta
         return rate_schedule(self.learning_rate, [first / 2**shift for shift in SHIFTS])
 
-    def _fault(self, run: health.Outcome) -> str | None:
-        return health.supervised_fault(run, self.network_.rate_form(), True, self.network_.ticks)
+    def _rate_form(self) -> Supervised:
+        return self.network_.rate_form()
+
+    def _steps(self) -> int:
+        return super()._steps() * self.network_.ticks
 
     def _choose_epochs(self, X: NDArray[Any], y: NDArray[Any]) -> int:
         """No trial runs: each would cost as much as the fit."""
@@ -212,9 +209,10 @@ class SpikingClassifier(GliaClassifier):
         return show_samples(backend, self.network_, inputs, rng, rate)
 
     def _answer(self, samples: Samples, count: int, entry: str = "answer") -> Reals:
-        rng = np.random.default_rng(self.seed_)
-        with self._open() as backend:
+        thresholds = even_thresholds(self.network_, self.seed_)
+        with self._open(self.network_.predicting_program()) as backend:
             rates = [
-                show_samples(backend, self.network_, samples(r), rng) for r in in_batches(count)
+                predict_samples(backend, self.network_, samples(rows)[0], thresholds)
+                for rows in in_batches(count)
             ]
         return SIGNAL.real(np.vstack(rates))

@@ -4,24 +4,28 @@ from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit
 
 from ..errors import InputError, LearningError
+from ..golden_model.backend import State
 from ..golden_model.formats import Format, Reals, Words
 from ..golden_model.rules.supervised import Supervised
 from . import health
-from .base import Data, Samples
+from .base import Data, Samples, fitted_attributes
 from .column_stats import ColumnStats
 from .defaults import DECAY, best_epochs, first_weights, layer_rates
+from .saturation import RANGE, overshoot, reach, saturated, warn_of
 from .scaling import Scaler, power
 from .schedule import Rows, Schedule, default_epochs, rate_schedule
 from .settings import Setting, one_of
 from .tables import TableEstimator
 
-SETTLED = 1000  # a stream's scaling follows its data until it has seen this many rows
+TRIAL_ROWS, TRIAL_UPDATES = 8192, 30_000  # for a choice of scale
 
 
 class SupervisedEstimator(TableEstimator):
@@ -33,7 +37,8 @@ class SupervisedEstimator(TableEstimator):
     weight_fraction: int | None
     warm_start: bool
     network_: Supervised
-    stats_: ColumnStats | None  # kept only while a stream's scaling can still change
+    reach_: Reals | float = 0.0  # how far out each input went in learning, once scaled
+    replays_ = 0  # updates on rows that a stream had kept, beside `updates_`
     epochs_: int
 
     _settings: ClassVar[dict[str, Setting]] = {
@@ -57,6 +62,17 @@ class SupervisedEstimator(TableEstimator):
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
         """An accuracy or an R²."""
 
+    @abstractmethod
+    def _differ(self, these: Reals, those: Reals, overshoot: Reals) -> NDArray[np.bool_]:
+        """Which rows get another answer, given the last dendrites with saturation and without."""
+
+    @abstractmethod
+    def _make_room(self, X: NDArray[Any], y: NDArray[Any]) -> None:
+        """Widen a fitted model's scale, if these rows need it."""
+
+    def _warn_of_targets(self, y: NDArray[Any]) -> None:
+        """Say so if the targets' scale cannot hold them."""
+
     def _row_weights(self, y: NDArray[Any]) -> Reals | None:
         """How often each row is to be drawn, unless all are alike."""
         return None
@@ -64,8 +80,14 @@ class SupervisedEstimator(TableEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Learn from an array, or from a DataFrame that may have text and missing cells."""
         with self._unchanged_unless_it_learns():
-            X, y = self._get_ready(X, y, fresh=not (self.is_fitted and self.warm_start))
-            self.epochs_, self.stats_ = int(self.epochs or self._choose_epochs(X, y)), None
+            fresh = not (self.is_fitted and self.warm_start)
+            X, y = self._get_ready(X, y, fresh)
+            if not fresh:
+                self._make_room(X, y)
+            elif np.max(self.reach_) > RANGE:
+                self._choose_scale(X, y)
+            self._warn_of_targets(y)
+            self.epochs_ = int(self.epochs or self._choose_epochs(X, y))
             schedule = Schedule(
                 len(X), self.epochs_, self._rates(), self.seed_, self._row_weights(y)
             )
@@ -83,39 +105,55 @@ class SupervisedEstimator(TableEstimator):
 
     def adopt(self, scaler: Scaler, weights: list[Words]) -> None:
         """Start from weights that were learnt elsewhere."""
-        self.scaler_, self.encoder_, self.stats_ = scaler, None, None
+        self.scaler_, self.encoder_ = scaler, None
         self.n_features_in_ = len(scaler.gain)
         self._start(self._network((self.n_features_in_, *map(len, weights))))
         self.state_, self._untrained = replace(self.state_, weights=list(weights)), False
         self.import_report_ = {}
         self.stream_rate_ = self._stream_rate()
 
-    def _partial_fit(self, X: Any, y: Any, **about_targets: Any) -> Self:
-        with self._unchanged_unless_it_learns():
-            fresh = not self.is_fitted
-            X, y = self._get_ready(X, y, fresh, **about_targets)
-            if not fresh and self.stats_ is not None:
-                self._follow_stream(self.stats_ + ColumnStats.of(X), y)
-            if self.stats_ is not None and self.stats_.rows >= SETTLED and self._all_vary():
-                self.stats_ = None
-            rates, seed = (self._stream_rate(),), self.seed_ + self.updates_
-            schedule = Schedule(len(X), 1, rates, seed, self._row_weights(y))
-            self._learn_more(self._samples((X, y)), schedule)
-        return self
+    def outputs(self, X: Any) -> Reals:
+        """The last layer's outputs. It warns if saturation has changed an answer."""
+        X, suspects = self.encode(X), []
 
-    def _all_vary(self) -> bool:
-        return bool(self.scaler_.gain.all())
+        def samples(rows: Rows) -> Sequence[Words]:
+            words = self.scaler_.words(X, rows)
+            suspects.append(rows[saturated(words)])
+            return (words,)
 
-    def _follow_stream(self, stats: ColumnStats, y: NDArray[Any]) -> None:
-        """A few rows say little about scale. Later, only a column that was constant gets one."""
-        assert self.stats_ is not None
-        old, new = self.scaler_, self._fit_scaler(stats)
-        unsettled = (old.gain == 0) | (self.stats_.rows < SETTLED)
-        centre = np.where(unsettled, new.centre, old.centre)
-        self.scaler_ = Scaler(centre, np.where(unsettled, new.gain, old.gain), new.power, new.whole)
-        if self.stats_.rows < SETTLED:
-            self._change_network(self._network(self.network_.widths))
-        self.stats_ = stats
+        outputs = self._answer(samples, len(X))
+        if len(rows := np.concatenate(suspects)):
+            self._warn_of_inputs(X[rows])
+        return outputs
+
+    def _warn_of_inputs(self, X: NDArray[Any]) -> None:
+        """Of these rows, those that went further than any learnt row, to another answer."""
+        x = self.scaler_.scaled(X)
+        held, beyond = np.clip(x, -RANGE, RANGE), overshoot(x, self.reach_)
+        answers = self._dendrites(held), self._dendrites(np.where(beyond > 1, x, held))
+        if (changed := self._differ(*answers, beyond.max(axis=1))).any():
+            row = changed.argmax()
+            column = beyond[row].argmax()
+            names = self.encoder_.inputs if self.encoder_ else range(X.shape[1])
+            centre, unit = self.scaler_.centre[column], 1 / abs(self.scaler_.gain[column])
+            warn_of(
+                changed.sum(),
+                f"column {names[column]!r} holds {X[row, column]:g}, and the model reads it "
+                f"only from {centre - RANGE * unit:.4g} to {centre + RANGE * unit:.4g}. "
+                "Their answers are not to be trusted; learn from such rows first",
+            )
+
+    def _dendrites(self, x: Reals) -> Reals:
+        """The last layer's, in floating point. The host decides by these on every backend."""
+        for layer in self._layers():
+            dendrites = x @ layer[:, :-1].T + layer[:, -1]
+            x = expit(self.network_.beta * dendrites)
+        return dendrites
+
+    def _estimate(self, x: Reals) -> Reals:
+        """The outputs, in floating point."""
+        dendrites = self._dendrites(x)
+        return dendrites if self._rate_form().linear else expit(self.network_.beta * dendrites)
 
     def _carry_on(self, X: NDArray[Any], y: NDArray[Any]) -> None:
         """Get a fitted model ready to learn more."""
@@ -146,17 +184,43 @@ class SupervisedEstimator(TableEstimator):
             return X, y
         for stale in "epochs_", "import_report_", "logit_unit_":
             self.__dict__.pop(stale, None)
-        self.stats_ = ColumnStats.of(X)
-        self.scaler_ = self._fit_scaler(self.stats_)
+        self._scale_inputs(ColumnStats.of(X))
         outputs = self._meet_targets(y, **about_targets)
         self._start(self._network((X.shape[1], *map(int, self.hidden), outputs)))
-        if isinstance(self.network_, Supervised):
-            weights = first_weights(self.weights_, self.network_, self.scaler_.power, self.seed_)
-            self.state_ = replace(self.state_, weights=list(weights))
+        self._draw_weights()
         return X, y
 
+    def _scale_inputs(self, stats: ColumnStats) -> None:
+        self.scaler_ = Scaler.of(stats)
+        self.reach_ = reach(stats, self.scaler_)
+
+    def _draw_weights(self) -> None:
+        """The network and the starting weights that suit the present scale."""
+        self._change_network(self._network(self.network_.widths))
+        drawn = State.start(self.program_, self.seed_).weights
+        power = self.scaler_.power or len(self.scaler_.gain)  # a stream may start with one row
+        weights = first_weights(drawn, self._rate_form(), power, self.seed_)
+        self.state_ = replace(self.state_, weights=list(weights))
+
+    def _rate_form(self) -> Supervised:
+        return self.network_
+
+    def _layers(self) -> list[Reals]:
+        return [self.network_.weight_format.as_reals(layer) for layer in self.weights_]
+
+    def _on_golden(self) -> Self:
+        """A twin for the host's own decisions, so that they are the same for every backend."""
+        twin = copy(self)
+        twin.backend, twin._progress = "golden", None
+        return twin
+
     def _fault(self, run: health.Outcome) -> str | None:
-        return health.supervised_fault(run, self.network_, self.class_labels is not None)
+        labels = self.class_labels is not None
+        return health.supervised_fault(run, self._rate_form(), labels, self._steps())
+
+    def _steps(self) -> int:
+        """How many times the core has learnt for each of `updates_`."""
+        return 1 + round(self.replays_ / self.updates_)
 
     def _check_same_network(self) -> None:
         """Weights that were learnt for one network mean nothing in another."""
@@ -175,9 +239,6 @@ class SupervisedEstimator(TableEstimator):
         self.network_, self.program_ = network, network.program()
         self.state_ = replace(self.state_, memory=np.zeros(self.program_.memory, np.int16))
 
-    def _fit_scaler(self, stats: ColumnStats) -> Scaler:
-        return Scaler.of(stats)
-
     def _network(self, widths: tuple[int, ...]) -> Supervised:
         linear, beta = self.output == "linear", float(self.beta)
         power = self.scaler_.power if "scaler_" in vars(self) else widths[0]
@@ -194,31 +255,40 @@ class SupervisedEstimator(TableEstimator):
         return rate_schedule(self.learning_rate, [first * part for part in DECAY])
 
     def _stream_rate(self) -> float:
-        """A list's last rate. Otherwise the first, or an eighth of it after a `fit`."""
+        """A list's last rate. Otherwise a part of the first, which is least after a `fit`."""
         if np.ndim(self.learning_rate):  # type: ignore[arg-type]
             return self._rates()[-1]
-        return self._rates()[0] / (8 if "epochs_" in vars(self) else 1 if self.learning_rate else 2)
+        return self._rates()[0] / (8 if "epochs_" in vars(self) else 1 if self.learning_rate else 4)
+
+    def _trial(self, X: Any, y: Any, epochs: int, learnt: Rows, scored: Rows) -> float:
+        """The score that a run from the present weights would get."""
+        twin = self._on_golden()
+        weights = self._row_weights(y[learnt])
+        schedule = Schedule(len(learnt), epochs, self._rates(), self.seed_, weights)
+        try:
+            twin._learn_more(twin._samples((X[learnt], y[learnt]), epochs), schedule)
+        except LearningError:
+            return -1
+        return self._score(twin._outputs(X[scored]), y[scored])
+
+    def _choose_scale(self, X: NDArray[Any], y: NDArray[Any]) -> None:
+        """Rare far values saturate, to leave room for the rest; unless their sizes matter more."""
+        wide = copy(self)
+        wide._scale_inputs(ColumnStats.of(X, wild=0))
+        if np.array_equal(wide.scaler_.gain, self.scaler_.gain):
+            return
+        wide._draw_weights()
+        rows = np.random.default_rng(0).permutation(len(X))[:TRIAL_ROWS]
+        updates = min(TRIAL_UPDATES, len(X) * (self.epochs or TRIAL_UPDATES))
+        epochs = default_epochs(len(rows), updates, 1)
+        ours, theirs = (1 - each._trial(X, y, epochs, rows, rows) for each in (self, wide))
+        if theirs < ours / 2:
+            self._restore(fitted_attributes(wide))
 
     def _choose_epochs(self, X: NDArray[Any], y: NDArray[Any]) -> int:
-        """Trials run on the golden model whatever the backend, so all get the same schedule."""
-
-        def trial(epochs: int, learnt: Rows, held_out: Rows) -> float:
-            twin = copy(self).set_params(backend="golden")
-            twin._progress = None
-            weights = self._row_weights(y[learnt])
-            schedule = Schedule(len(learnt), epochs, self._rates(), self.seed_, weights)
-            try:
-                twin._learn_more(twin._samples((X[learnt], y[learnt]), epochs), schedule)
-            except LearningError:
-                return -1
-            return self._score(twin._outputs(X[held_out]), y[held_out])
-
-        chooses = isinstance(self.network_, Supervised) and self._untrained
-        return (
-            best_epochs(len(X), self.program_.weight_count, trial)
-            if chooses
-            else default_epochs(len(X))
-        )
+        if not self._untrained:
+            return default_epochs(len(X))
+        return best_epochs(len(X), self.program_.weight_count, partial(self._trial, X, y))
 
     def _samples(self, data: Data, passes: int = 1) -> Samples:
         inputs, targets = self.scaler_.source(data[0], passes), self._targets(data[1])

@@ -80,7 +80,8 @@ def flattened(X: Any, shape: Sequence[int]) -> Any:
 
 def _for_kernels(X: NDArray[Any]) -> NDArray[Any]:
     """Of a type that Numba takes, with each row in one piece. A sliding window is not copied."""
-    X = check_array(X, ensure_all_finite=False)
+    if not X.size or X.dtype.kind not in "biuf":
+        X = check_array(X, ensure_all_finite=False)
     check_shape("X", *X.shape)
     kind = {"?": "u1", "e": "f4", "g": "f8"}.get(X.dtype.char, X.dtype.char)
     if X.strides[1] == X.itemsize:

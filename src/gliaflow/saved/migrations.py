@@ -8,15 +8,15 @@ Json = dict[str, Any]
 
 def _from_version_1(index: Json) -> Json:
     """It named classes by their modules, and a checkpoint did not list its settings."""
-    classes = {"Course": "Schedule", "Survey": "ColumnStats"}
-    attributes = {"survey_": "stats_", "target_survey_": "target_stats_"}
 
     def renamed(value: Json) -> Json:
         for key in value.keys() & {"estimator", "class", "enum"}:
             name = value[key].rpartition(":")[2]
-            value[key] = classes.get(name, name)
-        return {attributes.get(key, key): item for key, item in value.items()}
+            value[key] = "Schedule" if name == "Course" else name
+        return value
 
+    for statistics in "survey_", "target_survey_":  # a stream now takes them from its buffer
+        index["fitted"].pop(statistics, None)
     index = _each_object(index, renamed)
     if unfinished := index["fitted"].get("unfinished_"):
         fields = unfinished["fields"]

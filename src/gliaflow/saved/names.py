@@ -10,8 +10,9 @@ from ..errors import InputError
 from ..rules import all_entries, class_path
 
 _VALUES = {
+    "ChangeDetector": "gliaflow.estimators.drift:ChangeDetector",
+    "ClassMix": "gliaflow.estimators.replay:ClassMix",
     "Column": "gliaflow.data.encoding:Column",
-    "ColumnStats": "gliaflow.estimators.column_stats:ColumnStats",
     "Encoder": "gliaflow.data.encoding:Encoder",
     "Entry": "gliaflow.golden_model.program:Entry",
     "Format": "gliaflow.golden_model.formats:Format",
@@ -22,6 +23,7 @@ _VALUES = {
     "Program": "gliaflow.golden_model.program:Program",
     "Recent": "gliaflow.estimators.stream:Recent",
     "Recipe": "gliaflow.data.recipe:Recipe",
+    "ReplayBuffer": "gliaflow.estimators.replay:ReplayBuffer",
     "Scaler": "gliaflow.estimators.scaling:Scaler",
     "Schedule": "gliaflow.estimators.schedule:Schedule",
     "Space": "gliaflow.golden_model.program:Space",

@@ -1,0 +1,65 @@
+"""Tests of whether a labelled stream has changed."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..golden_model.formats import Reals
+from .schedule import Rows
+
+LEAST_ERRORS, MOST_ERRORS = 32, 256  # that a new error is compared with
+HARMLESS = 0.1  # a smaller squared error is never a surprise
+# Page's CUSUM test: the log-odds that six rows in ten are surprises, and not one in ten.
+FOR, AGAINST = np.log(6 / 1), np.log(4 / 9)
+ALARM = 14.0  # eight surprises in a row
+SIGNIFICANT = 4  # standard errors
+
+
+@dataclass(frozen=True)
+class ChangeDetector:
+    """A row is a surprise if its error, before it is learnt, passes nine in ten of the latest."""
+
+    changed: int  # the time of the latest change
+    errors: Reals = field(default_factory=lambda: np.empty(0))
+    evidence: float = 0.0
+    onset: int = 0  # the time of the change that the evidence points to
+
+    @property
+    def alarm(self) -> bool:
+        return self.evidence >= ALARM
+
+    def after(self, times: Rows, errors: Reals, saturated: NDArray[np.bool_]) -> Self:
+        steps = np.where(saturated, FOR, self._log_odds(errors))
+        sums = np.cumsum(np.append(self.evidence, steps))
+        lowest = int(sums.argmin())
+        onset = self.onset if sums[lowest] > 0 else np.append(times, times[-1] + 1)[lowest]
+        evidence = sums[-1] - min(sums[lowest], 0)
+        latest = np.append(self.errors, errors)[-MOST_ERRORS:]
+        return replace(self, errors=latest, evidence=float(evidence), onset=int(onset))
+
+    def without_stale(self, times: Rows, errors: Reals) -> Self:
+        """If the oldest rows are surprises again, the change is put after them."""
+        sums = np.cumsum(self._log_odds(errors))
+        return self if sums.max() < ALARM else replace(self, changed=int(times[sums.argmax()]) + 1)
+
+    def _log_odds(self, errors: Reals) -> Reals:
+        if len(self.errors) < LEAST_ERRORS:
+            return np.full(len(errors), AGAINST)
+        usual = np.sort(self.errors)[len(self.errors) * 9 // 10]
+        return np.where(errors > max(usual, HARMLESS), FOR, AGAINST)
+
+
+def alike(these: Reals, those: Reals) -> bool:
+    """Whether two sets of rows have about the same centre and spread."""
+    ours, theirs = these.var(axis=0).sum(), those.var(axis=0).sum()
+    apart = np.sum((these.mean(axis=0) - those.mean(axis=0)) ** 2)
+    return bool(apart <= ours and ours / 9 <= theirs <= ours * 9)
+
+
+def trends(times: Rows, X: NDArray[Any]) -> Reals:
+    """Each column's least-squares slope over time, or 0 where that may be chance."""
+    t, X = times - times.mean(), X - X.mean(axis=0)
+    slopes = t @ X / max(t @ t, 1)
+    return np.where(slopes**2 * (t @ t) > SIGNIFICANT**2 * X.var(axis=0), slopes, 0)
