@@ -23,7 +23,7 @@ def test_fitting_and_answering_go_into_one_recording(run, tmp_path):
     model = deepcopy(run.model).set_params(backend=recording(lambda _: GoldenModel(), path))
     model.partial_fit(run.X[:9], run.X[:9, [0, 1, 1]]).predict(run.X)
     result = check_capture(model, path)
-    assert (result["samples"], result["mismatches"]) == (159, 0)
+    assert (result["samples"], result["mismatches"]) == (159 + model.replays_, 0)
 
 
 def test_weights_that_were_read_back_are_checked_too(run, tmp_path):

@@ -57,6 +57,12 @@ def test_a_sensor_that_jumps_costs_no_relearning():
     assert model.score(NEW + 50, curve(NEW)) > 0.95
 
 
+def test_a_sensor_that_fades_is_followed():
+    gains = np.array([1, 0.02, 0.02])
+    model = fed(classifier(), np.where(LATER[:, None], X * gains, X), X @ [1, 0.3, 0.3] > 0)
+    assert model.score(NEW * gains, NEW @ [1, 0.3, 0.3] > 0) > 0.95
+
+
 def test_a_sensor_that_creeps_is_followed():
     creep = np.arange(len(X))[:, None] / 300
     model = fed(classifier(), (X + creep)[:-50], X[:-50, 0] > 0, block=50)
@@ -81,8 +87,8 @@ def test_a_still_spell_does_no_harm(still, spread):
 def test_a_new_range_does_not_drive_out_the_old():
     moved = X + np.outer(LATER, [12, 0, 0])
     model = fed(regressor(), moved, 2 * moved[:, 0])
-    for asked in NEW, NEW + np.array([12, 0, 0]):
-        assert model.score(asked, 2 * asked[:, 0]) > 0.9
+    asked = np.vstack([NEW, NEW + np.array([12, 0, 0])])
+    assert model.score(asked, 2 * asked[:, 0]) > 0.99 and model.score(NEW, 2 * NEW[:, 0]) > 0.9
 
 
 @pytest.mark.parametrize("backend", ["golden", "float"])

@@ -14,14 +14,15 @@ HARMLESS = 0.1  # a smaller squared error is never a surprise
 # Page's CUSUM test: the log-odds that six rows in ten are surprises, and not one in ten.
 FOR, AGAINST = np.log(6 / 1), np.log(4 / 9)
 ALARM = 14.0  # eight surprises in a row
-SIGNIFICANT = 4  # standard errors
+SIGNIFICANT = 3.5  # standard errors
 
 
 @dataclass(frozen=True)
 class ChangeDetector:
-    """A row is a surprise if its error, before it is learnt, passes nine in ten of the latest."""
+    """Looks for a run of surprises: errors over nine in ten of the latest, and twice their mean."""
 
-    changed: int  # the time of the latest change
+    changed: int  # the time before which rows are stale
+    started: int  # the time of the latest alarm
     errors: Reals = field(default_factory=lambda: np.empty(0))
     evidence: float = 0.0
     onset: int = 0  # the time of the change that the evidence points to
@@ -48,7 +49,7 @@ class ChangeDetector:
         if len(self.errors) < LEAST_ERRORS:
             return np.full(len(errors), AGAINST)
         usual = np.sort(self.errors)[len(self.errors) * 9 // 10]
-        return np.where(errors > max(usual, HARMLESS), FOR, AGAINST)
+        return np.where(errors > max(usual, 2 * self.errors.mean(), HARMLESS), FOR, AGAINST)
 
 
 def alike(these: Reals, those: Reals) -> bool:
@@ -63,3 +64,9 @@ def trends(times: Rows, X: NDArray[Any]) -> Reals:
     t, X = times - times.mean(), X - X.mean(axis=0)
     slopes = t @ X / max(t @ t, 1)
     return np.where(slopes**2 * (t @ t) > SIGNIFICANT**2 * X.var(axis=0), slopes, 0)
+
+
+def clearly_less(these: Reals, those: Reals) -> bool:
+    """A paired test of two errors for each row."""
+    gains = those - these
+    return bool(gains.mean() * np.sqrt(len(gains)) > SIGNIFICANT * gains.std())

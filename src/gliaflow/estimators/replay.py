@@ -8,13 +8,15 @@ from numba import njit
 from numpy.typing import NDArray
 
 from ..golden_model.formats import Reals
+from .scaling import Scaler
 from .schedule import Rows, drawn
 
 KEPT_ROWS = 4096
 KEPT_CELLS = 1 << 20  # wide rows are fewer, since each call copies them
 LEAST_KEPT = 16  # of each class
+IMAGINED = 1024  # rows
 RECENCY = 1.5  # the power of its age by which a row's chance of a draw falls
-GAPS = 16  # a class's mean gap covers about so many of its rows
+GAPS = 32  # a class's mean gap covers about so many of its rows
 LONGEST_GAP = 8  # times the mean: an absence does not make a class rare
 
 
@@ -69,6 +71,16 @@ class ReplayBuffer:
         return later
 
 
+def imagined(X: NDArray[Any], scaler: Scaler, first: Reals, rng: np.random.Generator) -> Reals:
+    """Random inputs: half of one of these rows, and noise of a kind that the first layer heeds."""
+    real = np.clip(scaler.scaled(rng.choice(X, IMAGINED)), -2, 2)
+    noise = rng.normal(size=(IMAGINED, len(first))) @ first * (scaler.gain != 0)
+    x = real / 2 + noise * np.sqrt(scaler.power * IMAGINED / max(np.sum(noise**2), 1e-9))
+    x = np.where(scaler.centre == 0, np.clip(x, 0, 1), x)  # as a column that keeps its zeros
+    X = scaler.centre + x / np.where(scaler.gain == 0, 1, scaler.gain)
+    return X if scaler.whole is None else np.where(scaler.whole, np.rint(X), X)
+
+
 @dataclass(frozen=True)
 class ClassMix:
     """How often each class came, while it last came. In long runs all come equally often."""
@@ -92,7 +104,11 @@ class ClassMix:
 
     @property
     def shares(self) -> Reals:
-        return 1 / self.gaps / np.sum(1 / self.gaps)
+        """While a class that came is absent, half goes by the whole stream, as in a shuffle."""
+        lately = 1 / self.gaps / np.sum(1 / self.gaps)
+        if self.present[self.latest >= 0].all():
+            return lately
+        return (lately + self.counts / self.counts.sum()) / 2
 
 
 @njit(cache=True)

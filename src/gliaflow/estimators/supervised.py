@@ -21,7 +21,7 @@ from .column_stats import ColumnStats
 from .defaults import DECAY, best_epochs, first_weights, layer_rates
 from .saturation import RANGE, overshoot, reach, saturated, warn_of
 from .scaling import Scaler, power
-from .schedule import Rows, Schedule, default_epochs, rate_schedule
+from .schedule import Rows, Schedule, default_epochs, in_batches, rate_schedule
 from .settings import Setting, one_of
 from .tables import TableEstimator
 
@@ -127,21 +127,26 @@ class SupervisedEstimator(TableEstimator):
         return outputs
 
     def _warn_of_inputs(self, X: NDArray[Any]) -> None:
-        """Of these rows, those that went further than any learnt row, to another answer."""
+        spoilt = np.concatenate([rows[self._spoilt(X[rows])] for rows in in_batches(len(X))])
+        if not len(spoilt):
+            return
+        row = X[spoilt[0]]
+        column = overshoot(self.scaler_.scaled(row), self.reach_).argmax()
+        names = self.encoder_.inputs if self.encoder_ else range(len(row))
+        centre, span = self.scaler_.centre[column], RANGE / abs(self.scaler_.gain[column])
+        warn_of(
+            len(spoilt),
+            f"column {names[column]!r} holds {row[column]:g}, and the model reads it only from "
+            f"{centre - span:.4g} to {centre + span:.4g}. Such answers are not to be trusted; "
+            "learn from such rows first",
+        )
+
+    def _spoilt(self, X: NDArray[Any]) -> NDArray[np.bool_]:
+        """Which rows go further than the learnt ones did, and so get another answer."""
         x = self.scaler_.scaled(X)
         held, beyond = np.clip(x, -RANGE, RANGE), overshoot(x, self.reach_)
         answers = self._dendrites(held), self._dendrites(np.where(beyond > 1, x, held))
-        if (changed := self._differ(*answers, beyond.max(axis=1))).any():
-            row = changed.argmax()
-            column = beyond[row].argmax()
-            names = self.encoder_.inputs if self.encoder_ else range(X.shape[1])
-            centre, unit = self.scaler_.centre[column], 1 / abs(self.scaler_.gain[column])
-            warn_of(
-                changed.sum(),
-                f"column {names[column]!r} holds {X[row, column]:g}, and the model reads it "
-                f"only from {centre - RANGE * unit:.4g} to {centre + RANGE * unit:.4g}. "
-                "Their answers are not to be trusted; learn from such rows first",
-            )
+        return self._differ(*answers, beyond.max(axis=1))
 
     def _dendrites(self, x: Reals) -> Reals:
         """The last layer's, in floating point. The host decides by these on every backend."""
@@ -208,12 +213,6 @@ class SupervisedEstimator(TableEstimator):
     def _layers(self) -> list[Reals]:
         return [self.network_.weight_format.as_reals(layer) for layer in self.weights_]
 
-    def _on_golden(self) -> Self:
-        """A twin for the host's own decisions, so that they are the same for every backend."""
-        twin = copy(self)
-        twin.backend, twin._progress = "golden", None
-        return twin
-
     def _fault(self, run: health.Outcome) -> str | None:
         labels = self.class_labels is not None
         return health.supervised_fault(run, self._rate_form(), labels, self._steps())
@@ -255,14 +254,15 @@ class SupervisedEstimator(TableEstimator):
         return rate_schedule(self.learning_rate, [first * part for part in DECAY])
 
     def _stream_rate(self) -> float:
-        """A list's last rate. Otherwise a part of the first, which is least after a `fit`."""
+        """A list's last rate, or an eighth of the first. A number stands until there is a `fit`."""
         if np.ndim(self.learning_rate):  # type: ignore[arg-type]
             return self._rates()[-1]
-        return self._rates()[0] / (8 if "epochs_" in vars(self) else 1 if self.learning_rate else 4)
+        return self._rates()[0] / (1 if self.learning_rate and "epochs_" not in vars(self) else 8)
 
     def _trial(self, X: Any, y: Any, epochs: int, learnt: Rows, scored: Rows) -> float:
-        """The score that a run from the present weights would get."""
-        twin = self._on_golden()
+        """The score of a run on the golden model, so that every backend makes the same choice."""
+        twin = copy(self).set_params(backend="golden")
+        twin._progress = None
         weights = self._row_weights(y[learnt])
         schedule = Schedule(len(learnt), epochs, self._rates(), self.seed_, weights)
         try:
