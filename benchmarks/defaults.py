@@ -1,22 +1,33 @@
-"""Accuracy with default settings: digits over many seeds, and MNIST on its validation rows."""
+"""Accuracy with default settings: digits over many seeds, letters, and MNIST on its validation rows."""
 
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from common import main, mnist
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
-from gliaflow import GliaClassifier
+from gliaflow import GliaClassifier, SpikingClassifier
+
+
+def held_out(kind, X, y, seeds):
+    """The accuracy on a held-out quarter. Each seed has its own split."""
+    scores = []
+    for seed in range(seeds):
+        learn, test, y_learn, y_test = train_test_split(X, y, random_state=seed, stratify=y)
+        scores.append(kind(random_state=seed).fit(learn, y_learn).score(test, y_test))
+    return {"mean": np.mean(scores), "worst": min(scores)}
 
 
 def measure(data: Path) -> dict:
-    X, y = load_digits(return_X_y=True)
-    digits = []
-    for seed in range(40):
-        learn, test, y_learn, y_test = train_test_split(X, y, random_state=seed, stratify=y)
-        digits.append(GliaClassifier(random_state=seed).fit(learn, y_learn).score(test, y_test))
-    result = {"digits_mean": np.mean(digits), "digits_worst": min(digits)}
+    letters = pd.read_csv(data / "letters.csv")
+    labels = letters.pop("Letter")
+    result = {
+        "digits": held_out(GliaClassifier, *load_digits(return_X_y=True), 40),
+        "letters": held_out(GliaClassifier, letters, labels, 5),
+        "letters, spiking": held_out(SpikingClassifier, letters, labels, 3),
+    }
 
     X, y, _, _ = mnist(data)
     for rule in "mfe", "lms":

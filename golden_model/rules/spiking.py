@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numba import njit
@@ -88,6 +89,7 @@ class Spiking(Network):
         self._tick(answer, layers, answer.input(self.widths[0]), answer.input(1))
         return program.build()
 
+    @lru_cache(16)  # noqa: B019 (a network is small, and cannot change)
     def predicting_program(self) -> Program:
         """The entry "predict" is "answer" with the neurons' random numbers, negated, as an input.
 

@@ -18,9 +18,7 @@ from .watching import JUDGED, WatchingEstimator
 # In rows.
 TRIAL = 64  # a new stream starts afresh each time that its length doubles, up to this
 FEW, SETTLED = 32, 1024  # after a change, a scale may narrow only between these
-HALVING = (
-    2048  # after an alarm or a change, until Δt has halved. A trained model starts at this age
-)
+HALVING = 2048  # after an alarm or a change, until Δt has halved, at the most draws
 HORIZON = 64  # a row's chance of a draw falls once so many later rows of its class have come
 
 DRAWS = 16  # updates for each row of a short call
@@ -85,7 +83,7 @@ class OnlineEstimator(WatchingEstimator):
             self.detector_ = ChangeDetector(0, 0)
             return ReplayBuffer(X, y, classes, classes)[:0]
         # Until its usual errors are known, a surprise is one that a constant answer would beat.
-        start = self.updates_ - HALVING
+        start = self.updates_ - HALVING  # its scale is settled, and its steps are smaller
         self.detector_ = ChangeDetector(start, start, errors=np.full(JUDGED, 0.5))
         X = imagined(X, self.scaler_, self._layers()[0][:, :-1], self._rng())
         y = self._answers(self._estimate(self.scaler_.scaled(X)))
@@ -129,14 +127,14 @@ class OnlineEstimator(WatchingEstimator):
             return self.scaler_.words(rows.X, drawn), targets
 
         self.replays_ += order.size - new
-        self._learn_more(samples, Schedule(new, 1, self._call_rates(), None))
+        self._learn_more(samples, Schedule(new, 1, self._call_rates(draws), None))
 
-    def _call_rates(self) -> tuple[float, ...]:
+    def _call_rates(self, draws: int) -> tuple[float, ...]:
         """Δt falls for as long as nothing changes. A call ends gently, to leave less noise."""
         if self.learning_rate is not None:
             return (self._stream_rate(),)
         calm = min(self._age, max(0, self.updates_ - self.detector_.started))
-        rate = self._rates()[0] / 3 / min(1 + calm / HALVING, 8)
+        rate = self._rates()[0] / 3 / min(1 + calm * draws / DRAWS / HALVING, 8)
         return rate, rate / 4
 
     def _rng(self) -> np.random.Generator:

@@ -111,4 +111,5 @@ class WatchingEstimator(RescalingEstimator):
 
 
 def _check_is_due(block: ReplayBuffer) -> bool:
-    return bool((block.times[-1] + 1) // CHECK > block.times[0] // CHECK)
+    period = max(CHECK, block.X.shape[1])  # a search of wide rows is dear
+    return bool((block.times[-1] + 1) // period > block.times[0] // period)
