@@ -1,4 +1,4 @@
-"""Accuracy with default settings: digits over many seeds, letters, and MNIST on its validation rows."""
+"""Accuracy with default settings: on digits, on letters, and on MNIST's validation rows."""
 
 from pathlib import Path
 

@@ -20,7 +20,7 @@ from gliaflow import GliaClassifier, GliaRegressor, SaturationWarning
 ROWS = {1: 600, 16: 3600, 200: 6000}  # of a stream, for each size of block
 CHANGES = {
     "accuracy": ("none", "level", "creep", "spread", "mix", "runs"),
-    "R²": ("none", "level", "creep", "spread", "target"),
+    "R²": ("none", "level", "creep", "spread", "target", "range"),
 }
 PEERS = list(product((0.001, 0.01), (np.inf, 200)))  # Adam's rate, and the scaler's memory
 
@@ -56,6 +56,9 @@ def stream(X, y, change, rows, rng):
         X = X + moved * spread * np.linspace(0, 10, rows)[:, None]
     elif change == "spread":
         X = middle + (X - middle) * np.where(moved, np.take([1, 20, 0.5], third)[:, None], 1)
+    elif change == "range":  # the inputs move as for "level", and the target goes with them
+        shift = moved * spread * np.take([0, 12, 9], third)[:, None]
+        X, y = X + shift, y + shift @ np.linalg.lstsq(X - middle, y - y.mean())[0]
     elif change == "target":
         y = y * np.take([1, 1, 5], third) + y.std() * np.take([0, 10, 10], third)
     return X, y

@@ -91,6 +91,13 @@ def test_a_new_range_does_not_drive_out_the_old():
     assert model.score(asked, 2 * asked[:, 0]) > 0.99 and model.score(NEW, 2 * NEW[:, 0]) > 0.9
 
 
+@pytest.mark.parametrize(("step", "rise"), [(100, 100), (30, -9)])
+def test_a_stream_that_settles_far_off_is_learnt_in_detail(step, rise):
+    later = np.arange(len(X)) >= 2000
+    model = fed(regressor(), X + np.outer(later, [step, 0, 0]), curve(X) + rise * later)
+    assert model.score(NEW + np.array([step, 0, 0]), curve(NEW) + rise) > 0.97
+
+
 @pytest.mark.parametrize("backend", ["golden", "float"])
 def test_rescaling_keeps_the_answers(backend):
     model = regressor(epochs=3, backend=backend).fit(X, curve(X))

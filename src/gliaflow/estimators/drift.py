@@ -66,6 +66,13 @@ def trends(times: Rows, X: NDArray[Any]) -> Reals:
     return np.where(slopes**2 * (t @ t) > SIGNIFICANT**2 * X.var(axis=0), slopes, 0)
 
 
+def linear_error(X: NDArray[Any], y: Reals) -> float:
+    """The mean squared error, on every other row, of a least-squares fit to the rest."""
+    X, y = X - X.mean(axis=0), y - y.mean(axis=0)
+    slopes = np.linalg.lstsq(X[::2], y[::2])[0]
+    return float(np.sum((X[1::2] @ slopes - y[1::2]) ** 2, axis=1).mean())
+
+
 def clearly_less(these: Reals, those: Reals) -> bool:
     """A paired test of two errors for each row."""
     gains = those - these

@@ -51,8 +51,10 @@ class RescalingEstimator(SupervisedEstimator):
 
     def _errors(self, X: NDArray[Any], y: NDArray[Any]) -> Reals:
         """Each row's squared error, in the units of the outputs."""
-        outputs = self._estimate(np.clip(self.scaler_.scaled(X), -RANGE, RANGE))
-        return np.sum((outputs - self._wanted(y)) ** 2, axis=1)
+        return np.sum((self._estimate(self._held(X)) - self._wanted(y)) ** 2, axis=1)
+
+    def _held(self, X: NDArray[Any]) -> Reals:
+        return np.clip(self.scaler_.scaled(X), -RANGE, RANGE)
 
     def _wanted(self, y: NDArray[Any]) -> Reals:
         return SIGNAL.real(self._targets(y)(np.arange(len(y))))

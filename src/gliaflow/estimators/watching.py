@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..golden_model.formats import Reals
-from .drift import ChangeDetector, alike, clearly_less, trends
+from .drift import ChangeDetector, alike, clearly_less, linear_error, trends
 from .replay import ClassMix, ReplayBuffer
 from .rescaling import SLACK, RescalingEstimator
 
@@ -31,6 +31,7 @@ class WatchingEstimator(RescalingEstimator):
         if _check_is_due(block):
             self._look_for_stale_rows(rows)
             self._look_for_fading(rows)
+            self._look_for_lost_detail(rows)
         changed = self.detector_.changed
         renewed = self.mix_.present & (self.mix_.latest >= max(changed, 0))
         stale = (rows.times < changed) & renewed[rows.classes]
@@ -69,7 +70,7 @@ class WatchingEstimator(RescalingEstimator):
         """In their inputs, or in their targets. A run of one class is like nothing."""
         if self.class_labels is not None and not np.ptp(those.classes):
             return False
-        inputs = alike(self.scaler_.scaled(these.X), self.scaler_.scaled(those.X))
+        inputs = alike(self._held(these.X), self._held(those.X))
         return inputs or alike(self._wanted(these.y), self._wanted(those.y))
 
     def _look_for_stale_rows(self, rows: ReplayBuffer) -> None:
@@ -89,6 +90,23 @@ class WatchingEstimator(RescalingEstimator):
             X = np.where(faded, mean + gain * (latest.X - mean), latest.X)
             if clearly_less(self._errors(X, latest.y), self._errors(latest.X, latest.y)):
                 self.detector_ = ChangeDetector(int(latest.times[0]), self.updates_)
+
+    def _look_for_lost_detail(self, rows: ReplayBuffer) -> None:
+        """A stream that has settled far off may be too fine for a scale that holds both ranges.
+
+        It is if a regressor misses half of the variance, and a straight line does far better.
+        Then the old range goes.
+        """
+        if self.class_labels is not None:
+            return
+        latest, kept = rows[-2 * JUDGED :], rows.sample(JUDGED).X
+        apart = np.abs(latest.X.mean(axis=0) - kept.mean(axis=0))
+        far = apart > np.maximum(SLACK * latest.X.std(axis=0), kept.std(axis=0) / 2)
+        if not far.any() or trends(latest.times, latest.X).any():
+            return
+        targets, error = self._wanted(latest.y), self._errors(latest.X, latest.y).mean()
+        if error > targets.var(axis=0).sum() / 2 and linear_error(latest.X, targets) < error / 2:
+            self.detector_ = ChangeDetector(int(latest.times[0]), self.updates_)
 
     def _look_for_creep(self, rows: ReplayBuffer) -> ReplayBuffer:
         """A column creeps if it has a trend, and the latest rows make more sense without that."""
