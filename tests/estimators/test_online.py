@@ -91,6 +91,13 @@ def test_a_new_range_does_not_drive_out_the_old():
     assert model.score(asked, 2 * asked[:, 0]) > 0.99 and model.score(NEW, 2 * NEW[:, 0]) > 0.9
 
 
+def test_a_regressor_keeps_the_states_that_a_machine_goes_through():
+    state = np.arange(len(X)) // 700 % 3
+    inputs = 0.3 * X[:, :2] + np.array([[0, 0], [5, 1], [2, 8]])[state]
+    y = np.array([1, 7, -3])[state] + 0.1 * X[:, 2]
+    assert fed(regressor(), inputs, y, 50).score(inputs, y) > 0.97
+
+
 @pytest.mark.parametrize(("step", "rise"), [(100, 100), (30, -9)])
 def test_a_stream_that_settles_far_off_is_learnt_in_detail(step, rise):
     later = np.arange(len(X)) >= 2000

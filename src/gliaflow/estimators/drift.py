@@ -40,10 +40,10 @@ class ChangeDetector:
         latest = np.append(self.errors, errors)[-MOST_ERRORS:]
         return replace(self, errors=latest, evidence=float(evidence), onset=int(onset))
 
-    def without_stale(self, times: Rows, errors: Reals) -> Self:
-        """If the oldest rows are surprises again, the change is put after them."""
+    def surprises(self, errors: Reals) -> int:
+        """The length of the run of surprises that these errors start with, if it is alarming."""
         sums = np.cumsum(self._log_odds(errors))
-        return self if sums.max() < ALARM else replace(self, changed=int(times[sums.argmax()]) + 1)
+        return int(sums.argmax()) + 1 if sums.max() >= ALARM else 0
 
     def _log_odds(self, errors: Reals) -> Reals:
         if len(self.errors) < LEAST_ERRORS:

@@ -17,7 +17,7 @@ from .watching import JUDGED, WatchingEstimator
 
 # In rows.
 TRIAL = 64  # a new stream starts afresh each time that its length doubles, up to this
-FEW, SETTLED = 32, 1024  # after a change, a scale may narrow only between these
+SETTLED = 1024  # after a change, from when on a scale only widens
 HALVING = 2048  # after an alarm or a change, until Δt has halved, at the most draws
 HORIZON = 64  # a row's chance of a draw falls once so many later rows of its class have come
 
@@ -63,7 +63,7 @@ class OnlineEstimator(WatchingEstimator):
             elif len(earlier):
                 rows = self._without_stale(rows, block, outside)
                 if review or len(rows) < len(earlier) + len(block):
-                    self._rescale(rows.X, rows.y, narrow=FEW <= self._age + len(X) < SETTLED)
+                    self._rescale(rows.X, rows.y, narrow=self._age + len(X) < SETTLED)
             if outside.any():
                 self._warn_of_targets(y)
 

@@ -74,11 +74,12 @@ class WatchingEstimator(RescalingEstimator):
         return inputs or alike(self._wanted(these.y), self._wanted(those.y))
 
     def _look_for_stale_rows(self, rows: ReplayBuffer) -> None:
-        """A slow change shows when old rows, though they are replayed, are answered badly."""
+        """Old rows are contradicted if they are answered badly, and later inputs are alike."""
         since = (rows.times >= self.detector_.changed) & (rows.times < self.updates_)
-        old = rows[since & self.mix_.present[rows.classes]]
-        if len(old := old.sample(JUDGED)):
-            self.detector_ = self.detector_.without_stale(old.times, self._errors(old.X, old.y))
+        old = rows[since & self.mix_.present[rows.classes]].sample(JUDGED)
+        stale = old[: self.detector_.surprises(self._errors(old.X, old.y))] if len(old) else old
+        if len(stale) and alike(self._held(stale.X), self._held(rows.X[-2 * JUDGED :])):
+            self.detector_ = replace(self.detector_, changed=int(stale.times[-1]) + 1)
 
     def _look_for_fading(self, rows: ReplayBuffer) -> None:
         """A column has faded if its spread has fallen, and the rows make more sense at the old."""
@@ -94,7 +95,7 @@ class WatchingEstimator(RescalingEstimator):
     def _look_for_lost_detail(self, rows: ReplayBuffer) -> None:
         """A stream that has settled far off may be too fine for a scale that holds both ranges.
 
-        It is if a regressor misses half of the variance, and a straight line does far better.
+        It is if a regressor misses half of the variance, and a straight line under a third.
         Then the old range goes.
         """
         if self.class_labels is not None:
@@ -105,7 +106,7 @@ class WatchingEstimator(RescalingEstimator):
         if not far.any() or trends(latest.times, latest.X).any():
             return
         targets, error = self._wanted(latest.y), self._errors(latest.X, latest.y).mean()
-        if error > targets.var(axis=0).sum() / 2 and linear_error(latest.X, targets) < error / 2:
+        if 3 * linear_error(latest.X, targets) < targets.var(axis=0).sum() < 2 * error:
             self.detector_ = ChangeDetector(int(latest.times[0]), self.updates_)
 
     def _look_for_creep(self, rows: ReplayBuffer) -> ReplayBuffer:
