@@ -11,6 +11,8 @@ from gliaflow import GliaClassifier, GliaRegressor, SpikingClassifier
 from gliaflow.capture import check_capture, recording
 from gliaflow.estimators.replay import KEPT_ROWS
 from gliaflow.golden_model.integer import GoldenModel
+from gliaflow.standalone import image_of
+from gliaflow.standalone.models import NO_TARGET
 
 X, NEW = np.split(np.random.default_rng(0).normal(size=(4500, 3)), [4000])
 LATER = np.arange(len(X)) >= 3000
@@ -187,6 +189,13 @@ def test_the_rtl_and_a_recording_agree_across_a_rescale(model, tmp_path):
     assert golden.scaler_.centre.min() > 10
     assert all(map(np.array_equal, golden.weights_, rtl.weights_))
     assert check_capture(rtl, tmp_path / "run.npz")["mismatches"] == 0
+
+
+def test_a_stand_alone_image_answers_as_the_rescaled_model_does():
+    model, inputs = jumping(classifier(hidden=(4,))), NEW[:50] + 40
+    readings = np.column_stack([np.rint(inputs / 0.01), np.full(50, NO_TARGET)]).astype(np.int16)
+    answers = image_of(model, 0.01).golden_answers(readings).argmax(axis=1)
+    assert np.array_equal(model.classes_[answers], model.predict(0.01 * readings[:, :3]))
 
 
 def test_the_callers_arrays_may_be_filled_again():

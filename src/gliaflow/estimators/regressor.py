@@ -50,7 +50,7 @@ class GliaRegressor(MultiOutputMixin, RegressorMixin, OnlineEstimator):
     weight_fraction : int or None, default=None
         How many of them follow the point. By default weights span ±4, or ±8 at 16 bits.
     warm_start : bool, default=False
-        Whether `fit` goes on from the present weights and scaling.
+        Whether `fit` goes on from the present weights. The scale widens if the rows need it.
     backend : str or callable, default="golden"
         Where it runs: "float", "golden", "rtl", "netlist", a serial port or pyserial URL, or a
         function from the network to a `Backend`. All but "float" give the same bits.

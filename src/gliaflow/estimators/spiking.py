@@ -68,7 +68,7 @@ class SpikingClassifier(GliaClassifier):
     class_weight : dict, "balanced" or None, default=None
         Rows are drawn in proportion to their class's weight. "balanced" draws all classes alike.
     warm_start : bool, default=False
-        Whether `fit` goes on from the present weights and scaling.
+        Whether `fit` goes on from the present weights. The scale widens if the rows need it.
     backend : str or callable, default="golden"
         Where it runs: "float", "golden", "rtl", "netlist", a serial port or pyserial URL, or a
         function from the network to a `Backend`. All but "float" give the same bits.

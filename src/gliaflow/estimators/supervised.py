@@ -137,7 +137,7 @@ class SupervisedEstimator(TableEstimator):
         warn_of(
             len(spoilt),
             f"column {names[column]!r} holds {row[column]:g}, and the model reads it only from "
-            f"{centre - span:.4g} to {centre + span:.4g}. Such answers are not to be trusted; "
+            f"{centre - span:.4g} to {centre + span:.4g}. Their answers are not to be trusted; "
             "learn from such rows first",
         )
 
