@@ -74,9 +74,6 @@ def plant_and_try(verilog, config, draws=5, cases=100):
     faults = dict(enumerate(memory_faults(verilog, config, draws, np.random.default_rng(0)), 1))
     products = dict(enumerate(WRONG_PRODUCTS, len(faults) + 1))
     verilog = with_wrong_products(with_faults(verilog, faults, SWITCH), config.lanes - 1, products)
-    verilog = re.sub(
-        rf"module {TOP}\(([^;]*);", rf"module {TOP}(mutant, \1; input mutant;", verilog
-    )
     names = faults | {n: f"the last lane's -32768 x -32768 is {p}" for n, p in products.items()}
     batch = Batch(verilog, None, 0, (*directed_numbers(1), *range(cases)))
     return try_mutants(batch, [Mutant(number, str(name)) for number, name in names.items()])

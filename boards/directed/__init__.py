@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from numpy.random import Generator
 
 from ...hdl.config import CoreConfig
-from . import arithmetic, instructions, memories
+from . import arithmetic, instructions, memories, rounding
 from .stimulus import Stimulus
 
 Check = Callable[[Generator, CoreConfig], Iterable[Stimulus]]
@@ -22,5 +22,7 @@ CHECKS: dict[str, Check] = {
     "zero skipping": memories.ring_indices,
     "sigmoid table": memories.sigmoid_table,
     "extreme operands": arithmetic.extreme_operands,
+    "rounding edges": rounding.rounding_edges,
+    "back-pressure": memories.back_pressure,
     "instruction memory": instructions.instruction_memory,
 }

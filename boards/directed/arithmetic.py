@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from ...golden_model.backend import State
 from ...golden_model.builder import ProgramBuilder
-from ...golden_model.formats import HIGHEST, LOWEST, ONE, STEP_FRACTION
+from ...golden_model.formats import FRACTION, HIGHEST, LOWEST, ONE, STEP_FRACTION
 from ...hdl.config import CoreConfig
 from .stimulus import ENTRY, Run, Stimulus
 
@@ -18,6 +18,7 @@ _EXTREMES = (LOWEST, HIGHEST, -1, 1)
 def extreme_operands(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
     form = config.weight_format
     yield _multiply_adds(config)
+    yield _overflows(config)
     for weight in form.lowest, form.highest, -1, 1:
         yield _exact_products(config, weight)
         for glia in _EXTREMES:
@@ -31,6 +32,20 @@ def _multiply_adds(config: CoreConfig) -> Stimulus:
     program = builder.build()
     operands = np.array([*product(_EXTREMES, repeat=3)], np.int16).T.reshape(3, -1, 4)
     return Stimulus(program, State.start(program, 0), [Run(ENTRY, list(operands))])
+
+
+def _overflows(config: CoreConfig) -> Stimulus:
+    """Sums in which just one of the high bits differs from the sign: each must saturate them."""
+    builder = ProgramBuilder(config.weight_format)
+    columns = min(config.max_columns, config.input_words, config.lane_words - 1)
+    matrix, entry = builder.matrix("extreme", 1, columns, "zero"), builder.entry(ENTRY)
+    entry.send(entry.forward(matrix, entry.input(columns)))
+    state = State.start(program := builder.build(), 0)
+    state.weights[0][:, :-1] = config.weight_format.lowest
+    powers = 1 << np.arange(FRACTION - 1, (columns * -LOWEST).bit_length())
+    totals = np.concatenate([-powers, powers[:-1] + 1])
+    shares = (totals[:, None] + np.arange(columns)) // columns
+    return Stimulus(program, state, [Run(ENTRY, [shares.astype(np.int16)])])
 
 
 def _exact_products(config: CoreConfig, weight: int) -> Stimulus:

@@ -20,9 +20,10 @@ from ...golden_model.program import Kind
 from ...hdl.assembler import header, stream
 from ...hdl.config import CoreConfig
 from ...hdl.isa import Command
+from .backdoors import can_set_clips
 from .batch import Batch, Outcome, Place
 from .cases import Case, directed_case, make_case
-from .coverage import bins_of
+from .coverage import CLIP_BIN, bins_of
 from .diagnosis import diagnose
 from .drivers import CoreFault
 from .harness import HarnessDriver, RecordingDriver
@@ -40,7 +41,8 @@ async def regression(dut: Any) -> None:
 class _Bench:
     def __init__(self, dut: Any, batch: Batch) -> None:
         self._batch = batch
-        self._driver = RecordingDriver(dut) if batch.windows else HarnessDriver(dut)
+        driver = RecordingDriver if batch.windows else HarnessDriver
+        self._driver = driver(dut, can_set_clips(batch.verilog))
         self._parts = cache(self._make) if batch.mutants else self._make
 
     def run(self) -> None:
@@ -81,6 +83,8 @@ class _Bench:
             bins = set()
         elif number < 0:
             bins = memories_reached(case.theme, [part.stimulus for part in parts], config)
+            if case.stimulus.state.clips and driver.sets_clips:
+                bins.add(CLIP_BIN)
         else:
             assert final
             bins = bins_of(case, config, final) | driver.events

@@ -110,14 +110,19 @@ def make_case(seed: int, number: int, config: CoreConfig, own: Program | None = 
     return Case(theme, stimulus, Stalls.draw(rng), rng.random() if chance(rng, 0.2) else None)
 
 
+# The self-test has no way to set the clip counter.
+DIRECTED = CHECKS | {"clip count": corners.clip_carries}
+_SINK_STALLS = {"output queue": 200, "back-pressure": 254}
+
+
 def directed_numbers(cores: int) -> range:
     """The directed cases come before case 0, and the cores take turns at them too."""
-    return range(-len(CHECKS) * cores, 0)
+    return range(-len(DIRECTED) * cores, 0)
 
 
 def directed_case(seed: int, number: int, cores: int, config: CoreConfig) -> list[Case]:
     """The parts of a directed case, which follow each other with no reset between them."""
-    name = list(CHECKS)[number // cores]
-    stalls = Stalls(sink=200 if name == "output queue" else 0)
-    stimuli = CHECKS[name](np.random.default_rng([seed, number // cores + len(CHECKS), 1]), config)
-    return [Case(name, stimulus, stalls, None) for stimulus in stimuli]
+    name = list(DIRECTED)[number // cores]
+    rng = np.random.default_rng([seed, number // cores + len(DIRECTED), 1])
+    stalls = Stalls(sink=_SINK_STALLS.get(name, 0))
+    return [Case(name, stimulus, stalls, None) for stimulus in DIRECTED[name](rng, config)]

@@ -1,11 +1,13 @@
 """Corners that random programs would take too long to find."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
 
-from ...boards.directed.stimulus import Run, Stimulus
+from ...boards.directed.stimulus import ENTRY, Run, Stimulus, no_inputs
+from ...golden_model.backend import State
 from ...golden_model.builder import ProgramBuilder
 from ...golden_model.formats import HIGHEST, LOWEST, ONE, SIGMOID_TABLE
 from ...golden_model.program import Function
@@ -76,6 +78,17 @@ def many_clips(rng: Generator, config: CoreConfig) -> Stimulus:
     samples = int(rng.integers(1 << 16, 1 << 17)) // (7 * (config.lanes + 1) * columns) + 1
     runs = [Run("clip", [np.zeros((samples, 0), np.int16)])]
     return Stimulus(program, random_state(rng, program), runs)
+
+
+def clip_carries(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
+    """One clip more, from counts that carry into each high bit, and from patterns in them all."""
+    builder = ProgramBuilder(config.weight_format)
+    builder.entry(ENTRY).multiply_add(7, 7)
+    program, pattern = builder.build(), int(rng.integers(1 << 31)) << 1
+    for count in (*((1 << bit) - 1 for bit in range(16, 32)), pattern, pattern ^ 0xFFFF_FFFE):
+        yield Stimulus(
+            program, replace(State.start(program, 0), clips=count), [Run(ENTRY, no_inputs())]
+        )
 
 
 def largest_matrix(rng: Generator, config: CoreConfig) -> Stimulus:

@@ -19,6 +19,7 @@ STREAM_EVENTS = (
     "stream: the output stalls for 64 cycles",
     "stream: reset in mid-sample",
 )
+CLIP_BIN = "values: every bit of the clip count"
 _KINDS = {kind: kind.name.lower().replace("_", "-") for kind in Kind}
 _SOURCES = ("a constant", "a scalar", "in memory", "a whole input", "a slice of an input")
 _SHAPES = (
@@ -59,6 +60,7 @@ def all_bins(cores: Sequence[CoreConfig]) -> list[str]:
         *(f"full: {name}" for name in ("weights", "vectors", "instructions", "input buffer")),
         *(f"values: {name}" for name in ("an all-zero input", "lowest input", "highest input")),
         *(f"values: {name}" for name in ("lowest weight", "highest weight", "65,536 clips")),
+        CLIP_BIN,
         *STREAM_EVENTS,
     ]
 

@@ -25,8 +25,9 @@ _RESET_CYCLES = 32  # flushes the pipeline, whatever the last case left in it
 class HarnessDriver(CocotbDriver):
     """Waking Python is the dear part, so words that need no reply go with the next that do."""
 
-    def __init__(self, dut: Any) -> None:
+    def __init__(self, dut: Any, sets_clips: bool) -> None:
         super().__init__(dut)
+        self.sets_clips = sets_clips  # in the core itself, when a state is loaded
         self._settings: dict[str, int] = {}  # what the harness was last told
         self._start = False
         # Both are overwritten in place: a file that is cut short is sent to the disk at once.
@@ -56,6 +57,13 @@ class HarnessDriver(CocotbDriver):
 
     def identify(self) -> CoreConfig:
         return self._config
+
+    def load(self, program: Program, state: State) -> None:
+        super().load(program, state)
+        if state.clips and self.sets_clips:
+            self._set(clips=state.clips)
+            self.flush()
+            self._earlier_clips = 0
 
     def clock(self) -> int:
         return self._cycle
@@ -96,7 +104,7 @@ class HarnessDriver(CocotbDriver):
         self._set(words=len(words), replies=replies, cut=cut, patience=patience)
         self._set(seed=self._seeds.randrange(1, 1 << 32), start=self._start)
         await dut.done.value_change
-        self._set(resets=0)
+        self._set(resets=0, clips=0)
         self._cycle, self._seen = int(dut.ended.value), self._seen | int(dut.seen.value)
         if (outcome := int(dut.outcome.value)) in FAULTS:
             self.patience = patience
@@ -118,8 +126,8 @@ class HarnessDriver(CocotbDriver):
 class RecordingDriver(HarnessDriver):
     """Also tells the harness what the golden model would reply, for the waveform to show."""
 
-    def __init__(self, dut: Any) -> None:
-        super().__init__(dut)
+    def __init__(self, dut: Any, sets_clips: bool) -> None:
+        super().__init__(dut, sets_clips)
         self._model: GoldenModel | None = None
         self._expected = stream()
 

@@ -26,6 +26,7 @@ module gliaflow_harness;
   reg [7:0] hold /*verilator public_flat_rw*/ = 0;  // chance that the stalls stay as they are
   reg lazy /*verilator public_flat_rw*/ = 0;  // the sink is only ready once it has seen a word
   reg [15:0] next_mutant /*verilator public_flat_rw*/ = 0;
+  reg [31:0] clips /*verilator public_flat_rw*/ = 0;  // flipped in the counter as the burst ends
   reg [127:0] windows /*verilator public_flat_rw*/ = 0;  // two ranges of cycles to record
 
   // Read by cocotb.
@@ -38,16 +39,14 @@ module gliaflow_harness;
   reg [4:0] seen /*verilator public_flat_rw*/ = 0;  // see STREAM_EVENTS in coverage.py
 
   reg [31:0] cycle = 0;  // of the case
-  reg [15:0] mutant = 0;
+  reg [15:0] mutant = 0;  // the core reads these two, see backdoors.py
+  reg [31:0] clip_flips = 0;
   reg rst = 1, s_axis_tvalid = 0, m_axis_tready = 0;
   reg [15:0] s_axis_tdata = 0;
   wire s_axis_tready, m_axis_tvalid, m_axis_tlast, idle;
   wire [15:0] m_axis_tdata;
 
   gliaflow_core dut (
-`ifdef MUTANTS
-      .mutant(mutant),
-`endif
       .clk(clk), .rst(rst), .idle(idle),
       .s_axis_tdata(s_axis_tdata), .s_axis_tvalid(s_axis_tvalid), .s_axis_tready(s_axis_tready),
       .m_axis_tdata(m_axis_tdata), .m_axis_tvalid(m_axis_tvalid), .m_axis_tready(m_axis_tready),
@@ -84,6 +83,7 @@ module gliaflow_harness;
 
   always @(posedge clk) begin
     cycle <= cycle + 1;
+    clip_flips <= 0;
     if (&cycle[13:0]) begin
       $fwrite(pulse, ".");
       $fflush(pulse);
@@ -103,6 +103,7 @@ module gliaflow_harness;
       elapsed = elapsed + 1;
       blocked = held ? blocked + 1 : 0;
       settled = idle && taken == words && !m_axis_tvalid ? settled + 1 : 0;
+      if (settled == SETTLE / 2) clip_flips <= clips;
       seen = seen | {elapsed == cut && !idle, blocked > 63, blocked != 0,
                      s_axis_tvalid && !s_axis_tready,
                      !s_axis_tvalid && taken != 0 && taken != words};

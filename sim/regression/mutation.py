@@ -20,6 +20,7 @@ from ...boards.cache import cached
 from ...boards.tools import run_yowasp, tool_version
 from ...hdl.config import CoreConfig
 from ...hdl.verilog import TOP, core_verilog
+from .backdoors import with_clip_flips
 from .batch import Batch, Outcome
 from .cases import CORES, directed_numbers
 from .equivalence import Claim, is_equivalent
@@ -35,17 +36,23 @@ _PROVED = "proved: no port differs in any cycle"
 _SWEEP = "splitcells; opt -full; wreduce; opt_clean -purge\n" * 12
 _FLATTEN = f"""\
 read_verilog core.v
-prep -flatten -top {TOP}
+hierarchy -top {TOP}; proc; flatten
+cd {TOP}; rename core.clip_flips clip_flips; expose -input w:clip_flips; cd
+prep
 {_SWEEP}
 rename -enumerate -pattern product_% t:$mul
 write_json netlist.json
 write_rtlil netlist.il
 """
 # A memory cell has pins that stand for nothing and cannot be driven, so it gets faults of its own.
+# The gate behind `clip_flips` is the bench's, and gets none.
 _PLANT = """\
 read_rtlil netlist.il
-mutate -list {count} -seed {seed} -ctrl mutant 16 1 -o mutations.ys c:* t:$mem_v2 %d
+select c:* t:$mem_v2 %d w:clip_flips %co1 %d
+mutate -list {count} -seed {seed} -ctrl mutant 16 1 -o mutations.ys
+select -clear
 script mutations.ys
+delete -port w:mutant w:clip_flips
 write_verilog -noattr mutants.v
 """
 
@@ -128,10 +135,10 @@ def _yosys(script: str, files: dict[str, str]) -> Path:
 
 
 def _plant(config: CoreConfig, count: int, seed: int) -> tuple[str, list[Mutant], dict[int, Claim]]:
-    """The design with an input `mutant`, what each of its values from 1 on does, and what a proof
+    """The design with a wire `mutant`, what each of its values from 1 on does, and what a proof
     would need for each fault in the logic."""
     source = core_verilog(config)
-    flattened = _yosys(_FLATTEN, {"core.v": source})
+    flattened = _yosys(_FLATTEN, {"core.v": with_clip_flips(source)})
     rtlil, described = ((flattened / f"netlist.{form}").read_text() for form in ("il", "json"))
     script = _PLANT.format(count=count - count // _IN_MEMORIES, seed=seed)
     planted = _yosys(script, {"netlist.il": rtlil})

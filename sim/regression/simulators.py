@@ -20,6 +20,7 @@ from gliaflow.errors import ToolError
 
 from ...boards.cache import cached
 from ..tools import run_tool, tool_folder
+from .backdoors import connected
 from .batch import Batch, Outcome, Returns
 
 TOP = "gliaflow_harness"
@@ -71,15 +72,15 @@ def _verilate(flags: list[str], files: dict[str, str]) -> Path:
 
 def build(batch: Batch) -> list[str]:
     """The command that starts the simulator, which is compiled unless it is in the cache."""
-    files = _source("harness.v") | {CORE_FILE: batch.verilog}
-    flags = [*["-DMUTANTS"] * bool(batch.mutants), *["-DTRACE"] * bool(batch.windows)]
+    files = _source("harness.v") | {CORE_FILE: connected(batch.verilog)}
+    flags = ["-DTRACE"] * bool(batch.windows)
     if batch.simulator == "icarus":
         # As SystemVerilog, `always @*` would miss the initial values, and every output be X.
         folder = _compile("iverilog", [*flags, "-g2005", "-s", TOP, "-o", "simulator"], files)
         vpi = cocotb_config.lib_entry("vpi", "icarus")
         return [str(tool_folder("iverilog") / "vvp"), "-m", vpi, str(folder / "simulator")]
     flags += ["--trace"] if batch.windows else ["--coverage-line"] * batch.coverage
-    files[CORE_FILE] = _WAKE_UP.sub("", batch.verilog)
+    files[CORE_FILE] = _WAKE_UP.sub("", files[CORE_FILE])
     return [str(_verilate(flags, files) / "simulator")]
 
 

@@ -7,12 +7,12 @@ from gliaflow.golden_model.integer import GoldenModel
 from gliaflow.golden_model.rules.supervised import Supervised
 from gliaflow.hdl.config import CoreConfig
 from gliaflow.sim.regression.cases import CORES, THEMES, directed_case, directed_numbers, make_case
-from gliaflow.sim.regression.coverage import STREAM_EVENTS, all_bins, bins_of
+from gliaflow.sim.regression.coverage import CLIP_BIN, STREAM_EVENTS, all_bins, bins_of
 from gliaflow.sim.regression.reach import MEMORY_BINS, memories_reached
 
 
 def test_the_cases_fit_their_cores_and_reach_every_bin():
-    hit = {*STREAM_EVENTS, *MEMORY_BINS}  # a simulator's part, and the directed cases'
+    hit = {*STREAM_EVENTS, *MEMORY_BINS, CLIP_BIN}  # a simulator's part, and the directed cases'
     for number in range(1000):
         core = CORES[number % len(CORES)]
         case, model = make_case(0, number, core), GoldenModel()

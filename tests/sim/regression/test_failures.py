@@ -21,7 +21,7 @@ from gliaflow.sim.regression.reach import MEMORY_BINS
 from gliaflow.sim.regression.simulators import simulate
 from gliaflow.sim.regression.waveform import PERIOD
 
-CONFIG = replace(CORES[3], weight_format=CORES[0].weight_format, lane_words=1235)
+CONFIG = replace(CORES[3], weight_format=CORES[0].weight_format, lane_words=1235, max_columns=32)
 RAMS = {ram.kind: ram for ram in find_rams(core_verilog(CONFIG))}  # those of the last lane
 FAULTS = {
     "queue": StuckBit(RAMS["storage"], 37, 9, 1),
@@ -29,7 +29,8 @@ FAULTS = {
     "code": StuckBit(RAMS["code"], 8 * 11 + 5, 9, 0),  # in the base of instruction 11
 }
 WRITE_PORT = "write_1", "reader__addr", "written"
-NUMBERS = {name: number for number, name in enumerate([*FAULTS, "multiplier", "update"], 1)}
+IN_LOGIC = "multiplier", "update", "clips", "room"
+NUMBERS = {name: number for number, name in enumerate([*FAULTS, *IN_LOGIC], 1)}
 
 
 @cache
@@ -46,6 +47,8 @@ def faulty_verilog():
             r"(lane_1 \(rst.*?weights ?\[[^;]*<= written);",
             rf"\1 ^ (fault == {NUMBERS['update']} && written == 32767 && total > 1 << 29);",
         ),
+        (r"= clips\[31:16\];", rf"= clips[31:16] & ~(fault == {NUMBERS['clips']} ? 1 << 14 : 0);"),
+        (r"= level < (\S+);", rf"= level < \1 + (fault == {NUMBERS['room']} ? 3 : 0);"),
     ):
         text, planted = re.subn(pattern, wrong, text, count=1, flags=re.DOTALL)
         assert planted
@@ -132,10 +135,12 @@ def test_a_wrong_weight_gives_its_operation_a_waveform_and_a_command(tmp_path, m
     [
         ("weights", "weight and vector memory", "lane 1, address 176 of the weight memory"),
         ("code", "instruction memory", "instruction 11"),
+        ("clips", "clip count", "instruction 0"),
+        ("room", "back-pressure", "cycle"),
         ("multiplier", "extreme operands", "instruction 0, lane 1"),
     ],
 )
-def test_a_fault_in_one_word_or_one_product_is_found(monkeypatch, fault, theme, where):
+def test_a_fault_that_random_cases_would_miss_is_found(monkeypatch, fault, theme, where):
     monkeypatch.setenv("FAULT", str(NUMBERS[fault]))
     batch = Batch(faulty_verilog(), None, 0, tuple(directed_numbers(1)), coverage=True)
     first = next(outcome for outcome in simulate(batch).outcomes if outcome.kind)

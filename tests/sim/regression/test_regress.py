@@ -6,12 +6,11 @@ from xml.etree import ElementTree
 import pytest
 from click.testing import CliRunner
 
-from gliaflow.boards.directed import CHECKS
 from gliaflow.cli import main
 from gliaflow.hdl.verilog import core_verilog
 from gliaflow.sim.regression import regress, simulators
-from gliaflow.sim.regression.cases import CORES
-from gliaflow.sim.regression.coverage import STREAM_EVENTS
+from gliaflow.sim.regression.cases import CORES, DIRECTED
+from gliaflow.sim.regression.coverage import CLIP_BIN, STREAM_EVENTS
 
 ALONE_UNDER_ICARUS = {"simulator": "icarus", "directed": False}
 WRAPPER = """
@@ -45,10 +44,10 @@ def invoke(*words):
 def test_a_slice_passes_under_verilator(tmp_path):
     result = regress(40, 0, tmp_path, cores=CORES[:1])
     assert (result.cases, result.failures) == (40, 0), result.first_failure
-    assert all(result.bins()[event] for event in STREAM_EVENTS)
+    assert all(result.bins()[event] for event in (*STREAM_EVENTS, CLIP_BIN))
     ran, points = result.lines()
     assert 0.9 * points < ran <= points
-    assert len(ElementTree.parse(result.junit).findall("testsuite/testcase")) == 40 + len(CHECKS)
+    assert len(ElementTree.parse(result.junit).findall("testsuite/testcase")) == 40 + len(DIRECTED)
     assert "DA:" in (tmp_path / "coverage.info").read_text()
 
 
