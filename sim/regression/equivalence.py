@@ -18,10 +18,11 @@ from ...boards.tools import run_yowasp
 from ...hdl.verilog import TOP
 
 _CUT_OUT = "t:$mem_v2 t:$mul"
+# The fault keeps its switch, or one on a register's output would clash with its initial value.
 _SCRIPT = """\
 read_rtlil netlist.il
 copy {top} sound
-{change}
+{change} -ctrl mutant 1 1
 rename {top} faulty
 expose -evert {cut_out}
 read_verilog miter.v
@@ -78,7 +79,7 @@ def _miter(netlist: dict[str, Any]) -> Iterator[str]:
     inputs: list[str] = []
     body: list[str] = []
     differences = []
-    pins: dict[str, list[str]] = {"sound": [], "faulty": []}
+    pins: dict[str, list[str]] = {"sound": [], "faulty": [".mutant(1'b1)"]}
 
     def free(width: int) -> str:
         inputs.append(f"input [{width - 1}:0] free_{len(inputs)}")
