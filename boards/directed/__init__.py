@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from numpy.random import Generator
 
 from ...hdl.config import CoreConfig
-from . import arithmetic, instructions, memories, rounding
+from . import arithmetic, back_pressure, instructions, memories, rounding
 from .stimulus import Stimulus
 
 Check = Callable[[Generator, CoreConfig], Iterable[Stimulus]]
@@ -23,6 +23,7 @@ CHECKS: dict[str, Check] = {
     "sigmoid table": memories.sigmoid_table,
     "extreme operands": arithmetic.extreme_operands,
     "rounding edges": rounding.rounding_edges,
-    "back-pressure": memories.back_pressure,
+    "full queue": back_pressure.full_queue,
+    "back-pressure": back_pressure.stopped_operations,
     "instruction memory": instructions.instruction_memory,
 }

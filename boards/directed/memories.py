@@ -33,16 +33,6 @@ def output_queue(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
     yield _echo(config, words[-QUEUE_DEPTH:], 1, Function.IDENTITY)
 
 
-def back_pressure(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
-    """A backward pass of one row has the most results in flight when the queue runs out of room."""
-    columns = min(config.max_columns, config.memory // 2, config.lane_words - 1, 2 * QUEUE_DEPTH)
-    builder = ProgramBuilder(config.weight_format)
-    matrix, entry = builder.matrix("row", 1, columns), builder.entry(ENTRY)
-    entry.send(entry.backward(matrix, entry.input(1)))
-    program, glia = builder.build(), distinct(rng, -(-3 * QUEUE_DEPTH // columns))
-    yield Stimulus(program, State.start(program, 0), [Run(ENTRY, [glia[:, None]])])
-
-
 def sigmoid_table(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
     firsts = np.arange(LOWEST, HIGHEST, 1 << (BITS - SIGMOID_BITS), dtype=np.int16)
     yield _echo(config, firsts, ECHO_WIDTH, Function.SIGMOID)

@@ -83,7 +83,7 @@ class _Bench:
             bins = set()
         elif number < 0:
             bins = memories_reached(case.theme, [part.stimulus for part in parts], config)
-            if case.stimulus.state.clips and driver.sets_clips:
+            if case.theme == "clip count" and driver.sets_clips:
                 bins.add(CLIP_BIN)
         else:
             assert final
@@ -125,4 +125,9 @@ def _reset_in_mid_run(case: Case, driver: HarnessDriver, share: float) -> None:
         changed[op.out.at : op.out.at + op.out.size] = False
     if changed.any():
         message = f"a reset changed word {changed.argmax()} of the vector memory"
+        raise CoreFault("mismatch", message, cycle)
+    # In other cases, a clip or a step of the random state may land just after the reset.
+    clips = kept.clips - (0 if driver.sets_clips else state.clips)
+    if case.theme == "reset" and (kept.random, clips) != (1, 0):
+        message = f"a reset left the random state at {kept.random}, and the clip count at {clips}"
         raise CoreFault("mismatch", message, cycle)

@@ -110,9 +110,9 @@ def make_case(seed: int, number: int, config: CoreConfig, own: Program | None = 
     return Case(theme, stimulus, Stalls.draw(rng), rng.random() if chance(rng, 0.2) else None)
 
 
-# The self-test has no way to set the clip counter.
-DIRECTED = CHECKS | {"clip count": corners.clip_carries}
-_SINK_STALLS = {"output queue": 200, "back-pressure": 254}
+# The self-test can neither set the clip counter nor reset the core.
+DIRECTED = CHECKS | {"clip count": corners.clip_carries, "reset": corners.busy_pipeline}
+_SINK_STALLS = {"output queue": 200, "full queue": 254, "back-pressure": 240}
 
 
 def directed_numbers(cores: int) -> range:
@@ -125,4 +125,9 @@ def directed_case(seed: int, number: int, cores: int, config: CoreConfig) -> lis
     name = list(DIRECTED)[number // cores]
     rng = np.random.default_rng([seed, number // cores + len(DIRECTED), 1])
     stalls = Stalls(sink=_SINK_STALLS.get(name, 0))
-    return [Case(name, stimulus, stalls, None) for stimulus in DIRECTED[name](rng, config)]
+    stimuli = list(DIRECTED[name](rng, config))
+    shares = np.linspace(0.4, 0.9, len(stimuli)).tolist()
+    return [
+        Case(name, stimulus, stalls, share if name == "reset" else None)
+        for stimulus, share in zip(stimuli, shares, strict=True)
+    ]

@@ -91,6 +91,18 @@ def clip_carries(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
         )
 
 
+def busy_pipeline(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
+    """For resets: results in most cycles, none for word 0, and no clip or dither in flight."""
+    builder = ProgramBuilder(config.weight_format)
+    builder.vector(1)
+    entry, width = builder.entry(ENTRY), min(config.memory - 1, config.input_words, 64)
+    entry.send(entry.multiply_add(entry.input(width)))
+    program = builder.build()
+    for _ in range(8):
+        state = replace(random_state(rng, program), random=0xFFFF_FFFE, clips=0xFFFF_FFFF)
+        yield Stimulus(program, state, [Run(ENTRY, [words(rng, (4, width), "uniform")])])
+
+
 def largest_matrix(rng: Generator, config: CoreConfig) -> Stimulus:
     """All three passes over a matrix that is as wide, or as tall, as the core allows."""
     longest = min(config.input_words // 2, config.memory // 2)

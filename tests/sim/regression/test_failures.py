@@ -136,7 +136,7 @@ def test_a_wrong_weight_gives_its_operation_a_waveform_and_a_command(tmp_path, m
         ("weights", "weight and vector memory", "lane 1, address 176 of the weight memory"),
         ("code", "instruction memory", "instruction 11"),
         ("clips", "clip count", "instruction 0"),
-        ("room", "back-pressure", "cycle"),
+        ("room", "full queue", "cycle"),
         ("multiplier", "extreme operands", "instruction 0, lane 1"),
     ],
 )
