@@ -22,6 +22,7 @@ CHECKS: dict[str, Check] = {
     "zero skipping": memories.ring_indices,
     "sigmoid table": memories.sigmoid_table,
     "extreme operands": arithmetic.extreme_operands,
+    "tall matrices": arithmetic.tall_matrices,
     "rounding edges": rounding.rounding_edges,
     "full queue": back_pressure.full_queue,
     "back-pressure": back_pressure.stopped_operations,

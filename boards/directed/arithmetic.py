@@ -1,4 +1,4 @@
-"""The operands at which a multiplier or an adder tends to break, in every lane."""
+"""The operands at which a multiplier, an adder or a counter tends to break, in every lane."""
 
 from collections.abc import Iterator
 from itertools import product
@@ -10,7 +10,7 @@ from ...golden_model.backend import State
 from ...golden_model.builder import ProgramBuilder
 from ...golden_model.formats import FRACTION, HIGHEST, LOWEST, ONE, STEP_FRACTION
 from ...hdl.config import CoreConfig
-from .stimulus import ENTRY, Run, Stimulus
+from .stimulus import ENTRY, Run, Stimulus, no_inputs
 
 _EXTREMES = (LOWEST, HIGHEST, -1, 1)
 
@@ -23,6 +23,19 @@ def extreme_operands(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
         yield _exact_products(config, weight)
         for glia in _EXTREMES:
             yield _backward_and_update(config, weight, glia)
+
+
+def tall_matrices(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
+    """A forward pass counts the most row groups. Only the last may leave lanes out."""
+    most = min(config.memory // config.lanes, config.lane_words)
+    for groups in sorted({most, most - 1, most // 2 + 1, most // 2} - {0}) if most else ():
+        builder = ProgramBuilder(config.weight_format)
+        matrix = builder.matrix("tall", (groups - 1) * config.lanes + 1, 0, "zero")
+        entry, form = builder.entry(ENTRY), config.weight_format
+        entry.send(entry.forward(matrix, 0))
+        state = State.start(program := builder.build(), 0)
+        state.weights[0][:] = rng.integers(form.lowest, form.highest, matrix.shape)
+        yield Stimulus(program, state, [Run(ENTRY, no_inputs())])
 
 
 def _multiply_adds(config: CoreConfig) -> Stimulus:
