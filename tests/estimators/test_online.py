@@ -152,7 +152,7 @@ def test_a_saved_model_has_no_rows_and_yet_keeps_its_other_classes(tmp_path):
     model = fed(classifier(), DIGITS[:1300], LABELS[:1300])
     gliaflow.save(model, tmp_path / "m.glia")
     loaded = gliaflow.load(tmp_path / "m.glia")
-    assert loaded.buffer_ is None
+    assert loaded.buffer_ is None and not loaded.state_.memory.any()
     threes = np.tile(np.flatnonzero(LABELS[:1300] == 3), 10)
     fed(loaded, DIGITS[threes], LABELS[threes])
     asked = DIGITS[1300:], LABELS[1300:]

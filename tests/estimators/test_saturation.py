@@ -54,6 +54,12 @@ def test_an_answer_far_outside_the_learnt_range_warns(far):
     assert caught[0].filename == __file__
 
 
+def test_so_does_one_where_the_sigmoids_have_levelled_off_before():
+    x = np.linspace(0, 10, 500)[:, None]
+    with pytest.warns(SaturationWarning, match="holds 50"):
+        GliaRegressor(random_state=0).fit(x, 2 * x[:, 0]).predict([[50]])
+
+
 @quietly
 def test_a_classifier_warns_only_if_its_answer_changes():
     model = GliaClassifier((), epochs=5, random_state=0).fit(X, X[:, 0] > X[:, 1])

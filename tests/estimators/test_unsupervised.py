@@ -66,7 +66,7 @@ def test_a_saved_model_holds_nothing_of_any_row(case, way, tmp_path):
             files.append([file[name].shape for name in file if name != "model.json"])
     assert files[0] == files[1] and max(max(shape, default=0) for shape in files[0]) < 100
     # The core's memory keeps only the rule's lasting vectors, not its work on the last row.
-    lasting = {SourceSeparator: 3}.get(type(model), 6 * (len(data) == 2) * hasattr(model, "rule"))
+    lasting = {SourceSeparator: 3, CustomRule: 3 + 2}.get(type(model), 0)
     assert not gliaflow.load(tmp_path / "m.glia").state_.memory[lasting:].any()
 
 

@@ -22,10 +22,11 @@ from gliaflow.saved.names import class_named, stored_classes
 
 HERE = Path(__file__).parent
 WRITER = runpy.run_path(str(HERE / "write.py"))
+VERSIONS = sorted(HERE.glob("version-*"))
 KINDS = list(WRITER["estimators"]())
 
 
-@pytest.fixture(params=sorted(HERE.glob("version-*")), ids=lambda folder: folder.name)
+@pytest.fixture(params=VERSIONS, ids=lambda folder: folder.name)
 def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "stored"))
     return WRITER["arguments"](pd.read_csv("table.csv"))
@@ -52,7 +53,7 @@ def test_every_model_opens_whole_answers_as_before_and_learns_on(stored):
         gliaflow.save(model, "again.glia")
         for each in model, gliaflow.load("again.glia"):
             answers = WRITER["answer"](each, asked)
-            if name.startswith("spiking"):  # its spikes were drawn afresh for each row
+            if name.startswith("spiking") and written["gliaflow"] == 1:  # it drew spikes afresh
                 assert np.abs(answers - expected).mean() < np.sqrt(1 / 4 / 24), name
             else:
                 np.testing.assert_allclose(answers, expected, atol=1e-9, err_msg=name)
@@ -66,11 +67,12 @@ def test_a_checkpoint_ends_with_the_bits_of_its_unbroken_run(stored, kind):
     assert_same_weights(resumed, gliaflow.load(f"{kind}.glia"))
 
 
-def test_a_streams_checkpoint_goes_on_with_its_rows():
-    model = gliaflow.load(HERE / "labelled-stream.checkpoint")  # of version 2, after 100 rows
-    model.partial_fit([[0.0, 1.0]], ["low"])
-    assert (len(model.buffer_), model.updates_) == (101, 101)
-    assert model.predict([[-2, 0], [2, 0]]).tolist() == ["low", "high"]
+@pytest.mark.parametrize("stored", VERSIONS[1:], indirect=True, ids=lambda folder: folder.name)
+def test_a_streams_checkpoint_goes_on_with_its_rows(stored):
+    for kind, attribute in ("regressor", "buffer_"), ("separator", "recent_"):
+        model = gliaflow.load(f"{kind}.stream.checkpoint")
+        kept = getattr(model.partial_fit(*(part[200:] for part in stored[kind][0])), attribute)
+        assert np.array_equal(kept.X if kind == "regressor" else kept.data[0], stored[kind][0][0])
 
 
 def test_a_trained_model_predicts_as_before(stored):
@@ -101,7 +103,7 @@ def test_the_stored_files_hold_every_class_of_the_format():
             return {type(value)}.union(*(classes(getattr(value, f.name)) for f in fields(value)))
         return {type(value)}.union(*map(classes, value if isinstance(value, list | tuple) else ()))
 
-    paths = [*HERE.glob("version-*/**/*.glia"), *HERE.rglob("*.checkpoint")]
+    paths = [*HERE.glob("version-*/**/*.glia"), *HERE.glob("version-*/*.checkpoint")]
     models = [gliaflow.load(path) for path in paths]
     held = classes([[model, *fitted_attributes(model).values()] for model in models])
     assert set(map(class_named, stored_classes())) <= held

@@ -86,7 +86,9 @@ def write_models(table):
         learnt, asked = arguments(table)[name]
         model.set_params(epochs=30, random_state=0)
         keep(clone(model).fit(*learnt), name, asked)
-        keep(clone(model).partial_fit(*(part[:200] for part in learnt)), f"{name}.stream", asked)
+        stream = clone(model).partial_fit(*(part[:200] for part in learnt))
+        keep(stream, f"{name}.stream", asked)
+        gliaflow.save(stream, f"{name}.stream.checkpoint", checkpoint=True)
         with suppress(KeyboardInterrupt), model.watch(stop_halfway, f"{name}.checkpoint", every=0):
             model.fit(*learnt)
     learnt, asked = arguments(table)["float"]

@@ -26,6 +26,7 @@ from .numerals import NUMERALS, REAL, UNKNOWN, Numeral
 Doubts = dict[int, str]  # by its line, a field that looks like a number and is no word
 
 _LIKE_A_NUMBER = re.compile(r"[\W_]{0,3}\d")
+_NUMBERED = re.compile(r"\b([a-z_]{1,32})[ \[]?(\d{1,5})\b")
 _NO_ROWS = "it holds no rows of decimal or hex numbers"
 _UNDECODED = re.compile(r"\ufffd\d")
 
@@ -155,7 +156,7 @@ def read_text(text: str, judge: Judge) -> Log:
     if not len(log.units):
         raise InputError(_NO_ROWS)
     _refuse_doubts(log, doubts, lines, judge)
-    _refuse_shuffled_columns(log, judge)
+    _refuse_shuffled_columns(log, lines)
     is_plain = plainness(best)[0] and _has_the_shape(log, len(lines), judge)
     if not (most or is_plain) or _are_pins(best, log, judge):
         raise InputError(
@@ -204,21 +205,16 @@ def _refuse_doubts(log: Log, doubts: Doubts, lines: list[tuple[int, str]], judge
             )
 
 
-def _refuse_shuffled_columns(log: Log, judge: Judge) -> None:
-    """In a table, the order of the columns is the logger's choice."""
-    size, width = len(judge.expected), judge.width
-    if len(log.units) != size or size % width or _words_a_line(log) != width:
-        return
-    ours, theirs = (
-        [column.tobytes() for column in words.reshape(-1, width).T]
-        for words in (log.as_units(judge.expected), log.units)
-    )
-    if ours != theirs and sorted(ours) == sorted(theirs):
-        order = ", ".join(str(ours.index(column)) for column in theirs[:12])
-        raise InputError(
-            f"its columns hold the right words, but as elements {order}: "
-            "log them in the order in which the core sends them"
-        )
+def _refuse_shuffled_columns(log: Log, lines: list[tuple[int, str]]) -> None:
+    """A header such as y2,y1,y0 shows that the order is the logger's, and not the design's."""
+    assert log.places is not None
+    first = log.places[0]
+    for number, header in list(takewhile(lambda line: line[0] < first, lines))[-1:]:
+        names = _NUMBERED.findall(header[:EXCERPT])
+        order = [int(at) for _, at in names]
+        is_table = len({stem for stem, _ in names}) == 1 and len(order) == _words_a_line(log)
+        if is_table and order != sorted(order):
+            raise InputError(f"line {number} names its columns out of order: put the lowest first")
 
 
 def _refuse_few_decimals(best: _Reading, excerpt: list[Line]) -> None:

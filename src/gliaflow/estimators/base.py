@@ -24,6 +24,7 @@ from ..golden_model.reference import FloatReference
 from . import health
 from .history import FEWEST, History, extended
 from .schedule import Rows, Schedule, in_batches
+from .scratch import without_scratch
 from .settings import COMMON, Setting
 
 Data = tuple[NDArray[Any], ...]  # the checked arguments of `fit`, with one row for each sample
@@ -100,7 +101,7 @@ class GliaEstimator(BaseEstimator, ABC):
 
     def finished_state(self) -> State:
         """The state as it is saved outside a checkpoint."""
-        return self.state_
+        return without_scratch(self.state_, self.program_)
 
     def fit_further(self, *data: Any) -> Self:
         """Go on from the present weights, for `epochs` passes over the arguments of `fit`."""

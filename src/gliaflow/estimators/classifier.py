@@ -19,6 +19,7 @@ from ..errors import InputError
 from ..golden_model.formats import ONE, Reals, Words
 from ..wording import suggest
 from .online import OnlineEstimator
+from .saturation import RANGE, overshoot
 from .schedule import BATCH, Rows
 
 LEAST_OUTPUT = 0.25 / ONE  # so that no class has a probability of 0
@@ -210,8 +211,12 @@ class GliaClassifier(ClassifierMixin, OnlineEstimator):
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
         return float(np.average(outputs.argmax(axis=1) == self._labels(y), 0, self._row_weights(y)))
 
-    def _differ(self, these: Reals, those: Reals, overshoot: Reals) -> NDArray[np.bool_]:
-        return these.argmax(axis=1) != those.argmax(axis=1)
+    def _spoilt(self, X: NDArray[Any]) -> NDArray[np.bool_]:
+        """A class is often the same however far out a row lies."""
+        x = self.scaler_.scaled(X)
+        held = np.clip(x, -RANGE, RANGE)
+        free = np.where(overshoot(x, self.reach_) > 1, x, held)
+        return self._dendrites(held).argmax(axis=1) != self._dendrites(free).argmax(axis=1)
 
     def _classes_of(self, y: NDArray[Any]) -> tuple[Rows, int]:
         return self._labels(y), len(self.classes_)

@@ -19,7 +19,7 @@ from sklearn.utils.validation import (
 from ..backends import BackendChoice
 from ..boards.catalogue import BoardChoice
 from ..errors import InputError
-from ..golden_model.backend import Backend, State
+from ..golden_model.backend import State
 from ..golden_model.formats import SIGNAL, Reals, Words
 from ..golden_model.rules.custom import Custom, Rule, Sizes
 from .base import Data, Samples
@@ -28,7 +28,7 @@ from .hidden_inputs import count_clipped, saturated, scaled, warn_of_clipping
 from .resumable import ResumableEstimator
 from .scaling import Scaler, power
 from .schedule import Schedule, default_epochs, in_batches, rate_schedule
-from .scratch import without_scratch, without_traces
+from .scratch import without_traces
 from .settings import Setting, instance, one_of, optional, whole
 from .stream import WATCHED, exact_rate
 
@@ -215,7 +215,7 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         with self._open() as backend:
             batches = (self.scaler_.words(X, rows) for rows in in_batches(len(X)))
             answers = [backend.run("answer", (words,)) for words in batches]
-            self.state_ = without_scratch(backend.state(), self.program_)
+            self.state_ = backend.state()
         return SIGNAL.real(np.vstack(answers))
 
     def predict(self, X: Any) -> NDArray[Any]:
@@ -236,7 +236,7 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         return self.classes_
 
     def finished_state(self) -> State:
-        return without_traces(self.state_, self.program_)
+        return without_traces(super().finished_state(), self.program_)
 
     def source_rule(self) -> Rule | None:
         """The function that emitted the program. A model that was loaded has none."""
@@ -275,10 +275,6 @@ class CustomRule(TransformerMixin, ResumableEstimator):
         rows = len(data[0])
         epochs = self.epochs or default_epochs(rows)
         return self._fit_schedule(data, Schedule(rows, epochs, self.rates(), self.seed_))
-
-    def _read_back(self, backend: Backend) -> None:
-        super()._read_back(backend)
-        self.state_ = without_scratch(self.state_, self.program_)
 
     def _take(self, X: Any, y: Any, reset: bool) -> Data:
         return self._with_targets(validate_data(self, X, reset=reset), y)

@@ -20,7 +20,6 @@ from .saturation import warn_of
 from .scaling import Scaler
 from .schedule import Rows
 
-NOTICED = 0.1  # of a target's unit
 REACH = 4  # linear targets lie within ±4, so that target − output fits the signal format
 
 
@@ -147,10 +146,6 @@ class GliaRegressor(MultiOutputMixin, RegressorMixin, OnlineEstimator):
 
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
         return float(r2_score(SIGNAL.real(self._targets(y)(np.arange(len(y)))), outputs))
-
-    def _differ(self, these: Reals, those: Reals, overshoot: Reals) -> NDArray[np.bool_]:
-        """Far enough out the sigmoids saturate too, and then the two agree on a wrong answer."""
-        return (np.abs(these - those).max(axis=1) > NOTICED) | (overshoot > 2)
 
     def _classes_of(self, y: NDArray[Any]) -> tuple[Rows, int]:
         return np.zeros(len(y), np.intp), 1

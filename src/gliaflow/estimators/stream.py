@@ -9,13 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..golden_model.backend import Backend
 from ..golden_model.formats import SIGNAL, Reals, Words
 from .base import Data, fitted_attributes
 from .history import extended
 from .resumable import ResumableEstimator
 from .schedule import BATCH, Rows, Schedule, default_epochs, in_batches, rate_schedule
-from .scratch import without_scratch
 from .whitening import Whitening, sample_rows, shortening
 
 KEPT = 8192  # how many of a stream's latest rows are kept
@@ -159,10 +157,6 @@ class StreamEstimator(ResumableEstimator):
         if len(recent.data[0]) >= 2 * WATCHED:
             self._adapt(tuple(table[:-WATCHED] for table in recent.data))
         return True
-
-    def _read_back(self, backend: Backend) -> None:
-        super()._read_back(backend)
-        self.state_ = without_scratch(self.state_, self.program_)
 
     def _record(self, inputs: Sequence[Words], outputs: NDArray[Any]) -> None:
         """S needs many outputs, so those of a short batch are topped up with the ones before."""

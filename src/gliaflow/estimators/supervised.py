@@ -63,10 +63,6 @@ class SupervisedEstimator(TableEstimator):
         """An accuracy or an R²."""
 
     @abstractmethod
-    def _differ(self, these: Reals, those: Reals, overshoot: Reals) -> NDArray[np.bool_]:
-        """Which rows get another answer, given the last dendrites with saturation and without."""
-
-    @abstractmethod
     def _make_room(self, X: NDArray[Any], y: NDArray[Any]) -> None:
         """Widen a fitted model's scale, if these rows need it."""
 
@@ -142,11 +138,8 @@ class SupervisedEstimator(TableEstimator):
         )
 
     def _spoilt(self, X: NDArray[Any]) -> NDArray[np.bool_]:
-        """Which rows go further than the learnt ones did, and so get another answer."""
-        x = self.scaler_.scaled(X)
-        held, beyond = np.clip(x, -RANGE, RANGE), overshoot(x, self.reach_)
-        answers = self._dendrites(held), self._dendrites(np.where(beyond > 1, x, held))
-        return self._differ(*answers, beyond.max(axis=1))
+        """Which rows go further than the learnt ones did."""
+        return np.any(overshoot(self.scaler_.scaled(X), self.reach_) > 1, axis=1)
 
     def _dendrites(self, x: Reals) -> Reals:
         """The last layer's, in floating point. The host decides by these on every backend."""
