@@ -75,6 +75,8 @@ class _Bench:
                 if both.first:
                     message, place = diagnose(driver, case, both.first, explained)
                     return replace(outcome, kind="mismatch", message=message, place=place)
+                if case.theme == "clip count":
+                    driver.check_description()
         except (CoreFault, GliaflowError) as error:
             fault = error if isinstance(error, CoreFault) else CoreFault("mismatch", str(error))
             place = Place(driver.clock() if fault.cycle is None else fault.cycle)
@@ -114,6 +116,8 @@ def _reset_in_mid_run(case: Case, driver: HarnessDriver, share: float) -> None:
     driver.run(run.entry, run.inputs, run.rate)
     driver.flush()
     driver.interrupt(run.entry, run.inputs, 1 + int(share * (driver.clock() - began)))
+    if case.theme == "reset":  # at once, so that a token that outlived the reset is sent too
+        driver.run(run.entry, [x[:1] for x in run.inputs], run.rate)
 
     cycle, kept, ops = driver.clock() + 1, driver.state(), program.entry(run.entry).ops
     for index, matrix in enumerate(program.matrices):

@@ -126,7 +126,7 @@ def directed_case(seed: int, number: int, cores: int, config: CoreConfig) -> lis
     rng = np.random.default_rng([seed, number // cores + len(DIRECTED), 1])
     stalls = Stalls(sink=_SINK_STALLS.get(name, 0))
     stimuli = list(DIRECTED[name](rng, config))
-    shares = np.linspace(0.4, 0.9, len(stimuli)).tolist()
+    shares = np.resize(np.linspace(0.4, 0.9, 8), len(stimuli)).tolist()
     return [
         Case(name, stimulus, stalls, share if name == "reset" else None)
         for stimulus, share in zip(stimuli, shares, strict=True)

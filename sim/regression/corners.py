@@ -86,21 +86,26 @@ def clip_carries(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
     builder.entry(ENTRY).multiply_add(7, 7)
     program, pattern = builder.build(), int(rng.integers(1 << 31)) << 1
     for count in (*((1 << bit) - 1 for bit in range(16, 32)), pattern, pattern ^ 0xFFFF_FFFE):
-        yield Stimulus(
-            program, replace(State.start(program, 0), clips=count), [Run(ENTRY, no_inputs())]
-        )
+        state = replace(State.start(program, 0), clips=count, random=int(rng.integers(1, 1 << 32)))
+        yield Stimulus(program, state, [Run(ENTRY, no_inputs())])
 
 
 def busy_pipeline(rng: Generator, config: CoreConfig) -> Iterator[Stimulus]:
     """For resets: results in most cycles, none for word 0, and no clip or dither in flight."""
-    builder = ProgramBuilder(config.weight_format)
-    builder.vector(1)
-    entry, width = builder.entry(ENTRY), min(config.memory - 1, config.input_words, 64)
-    entry.send(entry.multiply_add(entry.input(width)))
-    program = builder.build()
-    for _ in range(8):
-        state = replace(random_state(rng, program), random=0xFFFF_FFFE, clips=0xFFFF_FFFF)
-        yield Stimulus(program, state, [Run(ENTRY, [words(rng, (4, width), "uniform")])])
+    for sums in False, True:
+        builder = ProgramBuilder(config.weight_format)
+        builder.vector(1)
+        entry, width = builder.entry(ENTRY), min(config.memory - 1, config.input_words, 64)
+        if sums:  # a backward pass of one row
+            columns = min(width, config.max_columns, config.lane_words - 1)
+            entry.send(entry.backward(builder.matrix("row", 1, columns), entry.input(1)))
+        else:
+            entry.send(entry.multiply_add(entry.input(width)))
+        program = builder.build()
+        for _ in range(8):
+            state = replace(random_state(rng, program), random=0xFFFF_FFFE, clips=0xFFFF_FFFF)
+            x = words(rng, (4, *entry.inputs), "uniform") >> 4 * sums
+            yield Stimulus(program, state, [Run(ENTRY, [x])])
 
 
 def largest_matrix(rng: Generator, config: CoreConfig) -> Stimulus:

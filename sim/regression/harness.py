@@ -13,10 +13,11 @@ from ...golden_model.formats import FRACTION, Words
 from ...golden_model.integer import GoldenModel
 from ...golden_model.layout import WeightLayout
 from ...golden_model.program import Program
-from ...hdl.assembler import Stream, stream
+from ...hdl.assembler import Stream, header, stream
 from ...hdl.config import CoreConfig
+from ...hdl.isa import DESCRIPTION_REGISTERS, Command, describe
 from .coverage import STREAM_EVENTS
-from .drivers import FAULTS, HUNG, Beats, CocotbDriver
+from .drivers import FAULTS, HUNG, Beats, CocotbDriver, CoreFault
 from .stimulus import Stalls
 
 _RESET_CYCLES = 32  # flushes the pipeline, whatever the last case left in it
@@ -57,6 +58,14 @@ class HarnessDriver(CocotbDriver):
 
     def identify(self) -> CoreConfig:
         return self._config
+
+    def check_description(self) -> None:
+        """It must not depend on the state, which is always the same just after a reset."""
+        reads = stream([header(Command.READ, register) for register in DESCRIPTION_REGISTERS])
+        words = self.exchange(reads, len(reads))
+        for wrong in np.flatnonzero(words != describe(self._config))[:1]:
+            message = f"word {wrong} of the core's description is {words[wrong]:#06x}"
+            raise CoreFault("mismatch", message, self.cycle_of(wrong))
 
     def load(self, program: Program, state: State) -> None:
         super().load(program, state)

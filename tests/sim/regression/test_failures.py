@@ -29,7 +29,7 @@ FAULTS = {
     "code": StuckBit(RAMS["code"], 8 * 11 + 5, 9, 0),  # in the base of instruction 11
 }
 WRITE_PORT = "write_1", "reader__addr", "written"
-IN_LOGIC = "multiplier", "update", "clips", "room"
+IN_LOGIC = "multiplier", "update", "clips", "room", "description"
 NUMBERS = {name: number for number, name in enumerate([*FAULTS, *IN_LOGIC], 1)}
 
 
@@ -48,6 +48,7 @@ def faulty_verilog():
             rf"\1 ^ (fault == {NUMBERS['update']} && written == 32767 && total > 1 << 29);",
         ),
         (r"= clips\[31:16\];", rf"= clips[31:16] & ~(fault == {NUMBERS['clips']} ? 1 << 14 : 0);"),
+        (r"= 16'h6701;", rf"= 16'h6701 ^ (fault == {NUMBERS['description']} && clips[7]);"),
         (r"= level < (\S+);", rf"= level < \1 + (fault == {NUMBERS['room']} ? 3 : 0);"),
     ):
         text, planted = re.subn(pattern, wrong, text, count=1, flags=re.DOTALL)
@@ -136,6 +137,7 @@ def test_a_wrong_weight_gives_its_operation_a_waveform_and_a_command(tmp_path, m
         ("weights", "weight and vector memory", "lane 1, address 176 of the weight memory"),
         ("code", "instruction memory", "instruction 11"),
         ("clips", "clip count", "instruction 0"),
+        ("description", "clip count", "cycle"),
         ("room", "full queue", "cycle"),
         ("multiplier", "extreme operands", "instruction 0, lane 1"),
     ],
