@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from numpy.random import Generator
 
 from ...hdl.config import CoreConfig
-from . import arithmetic, back_pressure, instructions, memories, rounding
+from . import arithmetic, back_pressure, hazards, instructions, memories, rounding
 from .stimulus import Stimulus
 
 Check = Callable[[Generator, CoreConfig], Iterable[Stimulus]]
@@ -26,5 +26,6 @@ CHECKS: dict[str, Check] = {
     "rounding edges": rounding.rounding_edges,
     "full queue": back_pressure.full_queue,
     "back-pressure": back_pressure.stopped_operations,
+    "hazards": hazards.fresh_results,
     "instruction memory": instructions.instruction_memory,
 }

@@ -29,7 +29,7 @@ FAULTS = {
     "code": StuckBit(RAMS["code"], 8 * 11 + 5, 9, 0),  # in the base of instruction 11
 }
 WRITE_PORT = "write_1", "reader__addr", "written"
-IN_LOGIC = "multiplier", "update", "clips", "room", "description"
+IN_LOGIC = "multiplier", "update", "clips", "room", "description", "wait"
 NUMBERS = {name: number for number, name in enumerate([*FAULTS, *IN_LOGIC], 1)}
 
 
@@ -49,6 +49,7 @@ def faulty_verilog():
         ),
         (r"= clips\[31:16\];", rf"= clips[31:16] & ~(fault == {NUMBERS['clips']} ? 1 << 14 : 0);"),
         (r"= 16'h6701;", rf"= 16'h6701 ^ (fault == {NUMBERS['description']} && clips[7]);"),
+        (r"= 5'h0a;", rf"= 5'h0a - (fault == {NUMBERS['wait']});"),
         (r"= level < (\S+);", rf"= level < \1 + (fault == {NUMBERS['room']} ? 3 : 0);"),
     ):
         text, planted = re.subn(pattern, wrong, text, count=1, flags=re.DOTALL)
@@ -138,6 +139,7 @@ def test_a_wrong_weight_gives_its_operation_a_waveform_and_a_command(tmp_path, m
         ("code", "instruction memory", "instruction 11"),
         ("clips", "clip count", "instruction 0"),
         ("description", "clip count", "cycle"),
+        ("wait", "hazards", "instruction 1"),
         ("room", "full queue", "cycle"),
         ("multiplier", "extreme operands", "instruction 0, lane 1"),
     ],
