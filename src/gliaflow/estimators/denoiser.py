@@ -16,12 +16,13 @@ from ..golden_model.formats import Reals
 from ..golden_model.rules.denoise import Denoise
 from . import health
 from .base import Data, Samples
+from .saturation import RANGE
 from .scaling import Scaler
 from .schedule import BATCH, Rows, Schedule
 from .settings import Setting, whole
 from .stream import Recent, StreamEstimator, TooFewSignals, exact_rate
 from .trust import best_trust, no_worse_than_mean
-from .whitening import RANGE, SPREAD, sample_rows
+from .whitening import SPREAD, sample_rows
 
 SHIFTS = (1, 1, 2, 3, 4)  # Δt = 2^-k for each equal share of a fit
 STREAM_SHIFT = 2
@@ -125,7 +126,7 @@ class PairedDenoiser(StreamEstimator):
         sent = self._answer(self._samples(data), len(data[0]))
         clean = sent[:, 0]
         if self.has_trusts:
-            clean = no_worse_than_mean(self._scaled(data[0]), sent, self._trusts())
+            clean = no_worse_than_mean(self.scaler_.scaled(data[0]), sent, self._trusts())
         return clean / self.scaler_.gain[0] + self.scaler_.centre[0]
 
     def fit_transform(self, a: ArrayLike, b: ArrayLike) -> Reals:
@@ -149,7 +150,7 @@ class PairedDenoiser(StreamEstimator):
 
     def _change_units(self, latest: Data) -> bool:
         """Follow an offset that has come between the sensors, before the networks learn it."""
-        gap = np.diff(self._scaled(latest[0]))
+        gap = np.diff(self.scaler_.scaled(latest[0]))
         if apart := bool(len(gap) >= LATEST and abs(gap.mean()) > 2 * (SPREAD + gap.std())):
             self.scaler_ = replace(self.scaler_, centre=np.median(latest[0], axis=0))
         return apart
@@ -159,8 +160,8 @@ class PairedDenoiser(StreamEstimator):
         if not np.ptp(data[0], axis=0).any():  # a silence says nothing of the scale
             return
         new = _fit_scaler(data[0])
-        louder, levels = self.scaler_.gain / new.gain, self._scaled(new.centre)
-        noise = np.diff(self._scaled(data[0])).std()
+        louder, levels = self.scaler_.gain / new.gain, self.scaler_.scaled(new.centre)
+        noise = np.diff(self.scaler_.scaled(data[0])).std()
         alike = 0.8 < louder[1] / louder[0] < 1.25 and np.ptp(levels) < noise / 16
         near = 1 / 4 < louder[0] < 2 and abs(levels[0]) < 4 * SPREAD
         if not (alike and near) or self._outgrown(data, len(data[0])):
@@ -171,10 +172,7 @@ class PairedDenoiser(StreamEstimator):
 
     def _clipped(self, readings: Reals) -> Rows:
         """How many of each sensor's readings do not fit the signal format."""
-        return np.sum(np.abs(self._scaled(readings)) > RANGE, axis=0)
-
-    def _scaled(self, readings: Reals) -> Reals:
-        return (readings - self.scaler_.centre) * self.scaler_.gain
+        return np.sum(np.abs(self.scaler_.scaled(readings)) > RANGE, axis=0)
 
     def _samples(self, data: Data, passes: int = 1) -> Samples:
         readings, window = data[0], self.program_.entries[0].inputs[0]
@@ -214,7 +212,7 @@ class PairedDenoiser(StreamEstimator):
             sent = self._answer(lambda batch: windows(rows[batch]), len(rows))
             repeats = 0 if self.recent_ else self._schedule(len(data[0])).epochs - 1
             by_heart = min(BY_HEART * repeats, self.program_.weight_count / 6 / len(data[0]))
-            trust = best_trust(self._scaled(data[0][rows]), sent, by_heart)
+            trust = best_trust(self.scaler_.scaled(data[0][rows]), sent, by_heart)
             self._set_weights(-1, trust * np.eye(2, 3))
 
     @property

@@ -11,9 +11,10 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..errors import SaturationWarning
 from ..golden_model.formats import HIGHEST, LOWEST, SIGNAL, Reals, Words
+from .saturation import RANGE
 from .scaling import Scaler
 from .schedule import Rows, in_batches
-from .whitening import RANGE, Whitening, other_units, sample_rows, standardised
+from .whitening import Whitening, other_units, sample_rows, standardised
 
 Scaling = Scaler | Whitening
 

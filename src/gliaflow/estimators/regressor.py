@@ -145,7 +145,7 @@ class GliaRegressor(MultiOutputMixin, RegressorMixin, OnlineEstimator):
         super()._carry_on(X, y)
 
     def _score(self, outputs: Reals, y: NDArray[Any]) -> float:
-        return float(r2_score(SIGNAL.real(self._targets(y)(np.arange(len(y)))), outputs))
+        return float(r2_score(self._wanted(y), outputs))
 
     def _classes_of(self, y: NDArray[Any]) -> tuple[Rows, int]:
         return np.zeros(len(y), np.intp), 1

@@ -13,7 +13,7 @@ from ..golden_model.formats import HIGHEST, LOWEST, ONE, Reals, Words
 from .column_stats import ColumnStats
 from .scaling import Scaler
 
-RANGE = -LOWEST / ONE
+RANGE = -LOWEST / ONE  # of a signal
 MARGIN = 2  # a column that saturated in learning may go this many times as far again
 
 

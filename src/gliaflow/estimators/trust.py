@@ -14,7 +14,7 @@ from scipy.ndimage import uniform_filter1d
 
 from ..golden_model.formats import Reals
 from ..golden_model.rules.denoise import FULL_TRUST
-from .whitening import RANGE
+from .saturation import RANGE
 
 STRETCH = 2048  # readings that are judged together
 SLOW = 128  # a gap that lasts this many readings is an offset, which no window shows

@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import InputError
-from ..golden_model.formats import LOWEST, ONE, SIGNAL, Reals, Words
+from ..golden_model.formats import SIGNAL, Reals, Words
 from .scaling import Scaler
 from .schedule import Rows
 
 Scaling = TypeVar("Scaling", bound="Scaler | Whitening")
 
-RANGE = -LOWEST / ONE  # of a signal
 SPREAD = 0.5  # the standard deviation of each whitened signal
 LONGEST = 3  # a row longer than this many times the usual length is shortened to that
 WILD = 4  # a row this many times longer again is an outlier
